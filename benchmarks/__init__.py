@@ -1,0 +1,1 @@
+"""Speed and accuracy on this device, through the public API. Run `python -m benchmarks --help`."""

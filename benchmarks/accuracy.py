@@ -1,0 +1,103 @@
+"""How often a model is right on a labelled set, what it misses, and whether its scores mean what they say."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.models import Predictor
+from sdk import Classifier, PlateReader
+from sdk.errors import DataError
+from sdk.images import ImageLike
+from sdk.labelled import plates
+from sdk.labelled.formats import read_test_set
+from sdk.labelled.plates import PlateLabel
+from sdk.plates.geometry import overlap
+
+Case = tuple[str, ImageLike, list[PlateLabel]]  # a name, a picture and its plates
+
+SURE = 0.9
+_BIN_EDGES = 0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1.0001
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.total = 0
+        self.answers: list[tuple[float, bool]] = []  # each score, and whether it was right
+        self.misses: list[dict[str, Any]] = []
+        self.unlabelled: list[dict[str, Any]] = []  # plates read where the labels have none
+
+    def add(self, name: str, expected: str, answer: str | None, score: float, is_right: bool) -> None:
+        self.total += 1
+        if answer is not None:
+            self.answers.append((score, is_right))
+        if not is_right:
+            self.misses.append({"picture": name, "expected": expected, "got": answer, "score": round(score, 3)})
+
+    def summary(self) -> dict[str, Any]:
+        scores, right = np.array(self.answers).reshape(-1, 2).T
+        bins = np.digitize(scores, _BIN_EDGES)
+        return {
+            "right": int(right.sum()),
+            "total": self.total,
+            "sure": int((scores >= SURE).sum()),
+            "sure_and_wrong": int(((scores >= SURE) & (right == 0)).sum()),
+            "reliability": [
+                {
+                    "score": float(scores[bins == at].mean()),
+                    "right": float(right[bins == at].mean()),
+                    "count": int(count),
+                }
+                for at, count in zip(*np.unique(bins, return_counts=True), strict=True)
+            ],
+            "misses": self.misses,
+            "unlabelled": self.unlabelled,
+        }
+
+
+def score_set(predictor: Predictor, place: Path, tally: Tally, skip_province: bool = False) -> Tally:
+    if not isinstance(predictor, Classifier):
+        cases = ((str(photo.path), photo.path, photo.plates) for photo in plates.read(place))
+        return score_plates(predictor, cases, tally, skip_province)
+    pictures = read_test_set(place)
+    unknown = {pictures.labels[target] for target in pictures.targets} - set(predictor.labels)
+    if unknown:
+        raise DataError(f"{place} has classes that the model lacks: {', '.join(sorted(unknown)[:5])}")
+    for index, (image, target) in enumerate(zip(pictures.images, pictures.targets, strict=True)):
+        result, expected = predictor.predict(image), pictures.labels[target]
+        tally.add(
+            image if isinstance(image, str) else f"#{index}",
+            expected,
+            result.label,
+            result.score,
+            result.label == expected,
+        )
+    return tally
+
+
+def score_plates(predictor: Predictor, cases: Iterable[Case], tally: Tally, skip_province: bool = False) -> Tally:
+    """A labelled plate is right if its exact text is among the reads; any other read in its place is wrong."""
+    assert not isinstance(predictor, Classifier)
+    start = int(skip_province)
+    for name, image, labels in cases:
+        reads: list[Any] = (
+            predictor.predict(image) if isinstance(predictor, PlateReader) else [predictor.predict(image)]
+        )
+        texts = {label.text[start:] for label in labels if label.text}
+        for label in labels:
+            exact = [read for read in reads if label.text and read.text[start:] == label.text[start:]]
+            near = exact or [read for read in reads if read.text[start:] not in texts and _is_at(read, label)]
+            if near:
+                reads.remove(near[0])
+            if label.text:
+                answer, score = (near[0].text, near[0].score) if near else (None, 0.0)
+                tally.add(name, label.text, answer, score, bool(exact))
+        tally.unlabelled += [{"picture": name, "got": read.text, "score": round(read.score, 3)} for read in reads]
+    return tally
+
+
+def _is_at(read: Any, label: PlateLabel) -> bool:
+    if label.corners is None or not hasattr(read, "corners"):
+        return True
+    return overlap(np.array(read.corners, np.float32), label.corners) > 0.3

@@ -1,0 +1,96 @@
+"""Classifiers: any exported file, and the four that are shipped."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from sdk.batching import chunks, several
+from sdk.errors import SdkError
+from sdk.images import ImageLike, load_image
+from sdk.model_file import ModelPath
+from sdk.preprocess import prepare
+from sdk.results import Classification
+from sdk.scores import softmax
+from sdk.session import Session
+
+
+class Classifier:
+    def __init__(self, model: ModelPath, *, device: str = "auto", threads: int | None = None) -> None:
+        self.session = Session(model, "classifier", default="no-model", device=device, threads=threads)
+
+    @property
+    def device(self) -> str:
+        return self.session.device
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.session.spec.labels
+
+    def predict(self, image: ImageLike, *, top_k: int = 3) -> Classification:
+        return self._classify(prepare(load_image(image), self.session.spec)[None], top_k)[0]
+
+    def predict_batch(self, images: Iterable[ImageLike], *, top_k: int = 3) -> list[Classification]:
+        spec = self.session.spec
+        inputs = (prepare(load_image(image), spec) for image in several(images))
+        batches = chunks(inputs, self.session.batch_size(spec.size[0] * spec.size[1]))
+        return [result for batch in batches for result in self._classify(np.stack(batch), top_k)]
+
+    def _classify(self, inputs: np.ndarray, top_k: int) -> list[Classification]:
+        if top_k < 1:
+            raise SdkError(f"top_k is {top_k}; expected 1 or more")
+        labels = self.labels
+        chances = softmax(self.session.run(inputs)[0], self.session.spec.calibration.get("temperature", 1.0))
+        results = []
+        for pixels, scores in zip(inputs, chances, strict=True):
+            if _is_blank(pixels):  # no network has learnt what nothing looks like, and it would answer all the same
+                scores[:] = 1 / len(labels)
+            order = (-scores).argsort(kind="stable")[:top_k].tolist()
+            top = tuple((labels[index], float(scores[index])) for index in order)
+            results.append(Classification(top[0][0], order[0], top[0][1], top))
+        return results
+
+
+def _is_blank(pixels: np.ndarray) -> bool:
+    raw, channels = pixels.tobytes(), pixels.shape[2]
+    return raw[channels:] == raw[:-channels]
+
+
+class _ShippedClassifier(Classifier):
+    name: str
+
+    def __init__(self, *, device: str = "auto", threads: int | None = None) -> None:
+        self.session = Session(None, "classifier", default=self.name, device=device, threads=threads)
+
+
+class DigitClassifier(_ShippedClassifier):
+    """One handwritten digit, "0" to "9", in any size, place and ink."""
+
+    name = "digits"
+
+
+class SignClassifier(_ShippedClassifier):
+    """A cropped Belgian traffic sign; `index` is its BelgiumTS class number."""
+
+    name = "signs"
+
+
+class CatClassifier(_ShippedClassifier):
+    """A photo: "cat" or "non-cat"."""
+
+    name = "cats"
+
+
+class CifarClassifier(_ShippedClassifier):
+    """A thumbnail of one of CIFAR-10's ten classes."""
+
+    name = "cifar"
+
+
+SHIPPED_CLASSIFIERS = {each.name: each for each in (DigitClassifier, SignClassifier, CatClassifier, CifarClassifier)}
+
+
+def open_classifier(model: str, *, device: str = "auto", threads: int | None = None) -> Classifier:
+    """`model` is a shipped classifier's name, or a file."""
+    if model in SHIPPED_CLASSIFIERS:
+        return SHIPPED_CLASSIFIERS[model](device=device, threads=threads)
+    return Classifier(model, device=device, threads=threads)

@@ -1,0 +1,35 @@
+"""The options that several commands share."""
+
+import argparse
+
+from sdk.cli.running import positive
+from sdk.plates.detector import PlateDetector
+from sdk.plates.reader import DEFAULT_MIN_SCORE, PlateReader
+
+
+def add_device_options(parser: argparse.ArgumentParser, threads: int | None = None) -> None:
+    parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N, tensorrt, openvino, ...")
+    parser.add_argument("--threads", type=positive, default=threads, metavar="N", help="for each model")
+
+
+def add_reader_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("plate reader").add_argument
+    add("--min-score", type=float, default=DEFAULT_MIN_SCORE, metavar="P", help="default: %(default)s")
+    add("--home-province", metavar="P", help="the commonest province at this site, such as 粤")
+    add("--roi", type=float, nargs=4, metavar=("X0", "Y0", "X1", "Y1"), help="look only here")
+    add("--min-plate-width", type=positive, metavar="PIXELS", help="a larger width is faster")
+    for name in "detector", "refiner", "recognizer":
+        add(f"--{name}", metavar="FILE.onnx", help="in place of the shipped one")
+
+
+def make_reader(options: argparse.Namespace) -> PlateReader:
+    where = {"device": options.device, "threads": options.threads}
+    return PlateReader(
+        detector=PlateDetector(options.detector, refiner=options.refiner, **where),
+        recognizer=options.recognizer,
+        min_score=options.min_score,
+        home_province=options.home_province,
+        roi=options.roi,
+        min_plate_width=options.min_plate_width,
+        **where,
+    )

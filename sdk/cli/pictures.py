@@ -1,0 +1,95 @@
+"""`plates` and `classify`: many pictures to one table."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from sdk.classifier import Classifier, open_classifier
+from sdk.cli.inputs import expand
+from sdk.cli.journal import Journal
+from sdk.cli.options import make_reader
+from sdk.cli.tables import printable, write_records
+from sdk.cli.workers import Record, run_in_order
+from sdk.devices import usable_cores
+from sdk.draw import draw
+from sdk.errors import ImageError, SdkError
+from sdk.files import atomic, refuse_existing
+from sdk.images import load_image
+from sdk.plates.reader import PlateReader
+from sdk.results import to_record
+
+_FREE_TO_CHANGE = "paths", "format", "out", "overwrite", "workers", "threads"  # between a run and its resumption
+
+
+@dataclass(frozen=True)
+class _Job:
+    predictor: PlateReader | Classifier
+    arguments: dict[str, int]
+    drawings: Path | None
+
+    def __call__(self, path: str) -> Record:
+        try:
+            image = load_image(path)
+            result = self.predictor.predict(image, **self.arguments)
+        except ImageError as error:
+            return {"path": path, "error": str(error)}
+        if self.drawings:
+            from sdk.cli.drawings import save_drawing
+
+            save_drawing(self.drawings, Path(path).stem, os.path.abspath(path), draw(image, result))
+        return {"path": path} | to_record(result)
+
+
+def plates(options: argparse.Namespace) -> int:
+    return _run(options, _Job(make_reader(options), {}, options.draw))
+
+
+def classify(options: argparse.Namespace) -> int:
+    classifier = open_classifier(options.model, device=options.device, threads=options.threads or 1)
+    return _run(options, _Job(classifier, {"top_k": options.top_k}, options.draw))
+
+
+def _run(options: argparse.Namespace, job: _Job) -> int:
+    out: Path | None = options.out
+    form = options.format or {".csv": "csv", ".jsonl": "jsonl"}.get(out.suffix.lower() if out else "", "text")
+    if out:
+        refuse_existing(out, options.overwrite)
+    paths = expand(options.paths, options.draw)
+    if not paths:
+        raise SdkError(f"found no pictures in {', '.join(options.paths)}")
+    failures = 0
+
+    def process(waiting: list[str]) -> Iterator[Record]:
+        nonlocal failures
+        workers = options.workers or (1 if options.threads else usable_cores())
+        records = run_in_order(job, waiting, workers, shares_device=job.predictor.device != "cpu")
+        for record in _with_progress(records, len(waiting), len(paths), to_terminal=not out and sys.stdout.isatty()):
+            if "error" in record:
+                failures += 1
+                print(f"error: {printable(record['error'])}", file=sys.stderr)
+            yield record
+
+    if out:
+        settings = {name: value for name, value in vars(options).items() if name not in _FREE_TO_CHANGE}
+        with closing(Journal(out, settings | {"folder": os.getcwd()}, options.overwrite)) as journal:
+            for record in process([path for path in paths if path not in journal]):
+                journal.add(record)
+            with atomic(out) as scratch, scratch.open("w", encoding="utf-8", errors="backslashreplace") as file:
+                write_records(journal.records(paths), file, form, options.command)
+        journal.path.unlink(missing_ok=True)
+    else:  # in text, an error's line on standard error is its row
+        shown = (record for record in process(paths) if form != "text" or "error" not in record)
+        write_records(shown, sys.stdout, form, options.command)
+    return 1 if failures else 0
+
+
+def _with_progress(records: Iterable[Record], count: int, total: int, to_terminal: bool) -> Iterable[Record]:
+    if count < 20 or to_terminal or not sys.stderr.isatty():
+        return records
+    from tqdm import tqdm
+
+    return tqdm(records, total=total, initial=total - count, unit=" pictures")

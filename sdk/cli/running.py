@@ -1,0 +1,28 @@
+"""What every command line here does alike: one-line errors, and exit statuses."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+
+from sdk.errors import SdkError, explain_missing_extras, one_line
+
+
+def run_command(command: Callable[[], int | None]) -> int:
+    try:
+        with explain_missing_extras():
+            return command() or 0
+    except BrokenPipeError:  # `| head` has seen enough; Python would complain again on the way out
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (SdkError, OSError) as error:
+        print(f"error: {one_line(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number of 1 or more, got {text!r}")
+    return int(text)

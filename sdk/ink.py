@@ -1,0 +1,76 @@
+"""Normalising a handwritten character: light ink on black, cropped, centred and of even weight."""
+
+import cv2
+import numpy as np
+
+_WORKING_SIDE = 384
+_THUMBNAIL_SIDE = 40  # up to here a picture is all character, with no room for uneven light
+_INK_SHARE = 20 / 28  # of the side, as in MNIST
+_FAINTEST_INK = 16
+_THINNEST_STROKE = 0.08  # of the character's longer side
+
+
+def centre_ink(grey: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """A picture with no ink comes back all black."""
+    canvas = np.zeros(size[::-1], np.uint8)
+    is_thumbnail = max(grey.shape) <= _THUMBNAIL_SIDE
+    ink = _ink_on_even_ground(grey) if is_thumbnail else _ink_on_paper(grey)
+    peak = cv2.minMaxLoc(ink)[1]
+    if peak < _FAINTEST_INK:
+        return canvas
+    strokes = cv2.threshold(ink, 0.3 * peak, 255, cv2.THRESH_BINARY)[1]
+    if not is_thumbnail:
+        ink = strokes = _thicken(_drop_specks(strokes))
+    x, y, width, height = cv2.boundingRect(strokes)
+    scale = _INK_SHARE * min(size) / max(width, height)
+    fitted = max(1, round(width * scale)), max(1, round(height * scale))
+    method = cv2.INTER_AREA if scale < 0.8 else cv2.INTER_LINEAR
+    character = cv2.resize(ink[y : y + height, x : x + width], fitted, interpolation=method)
+    left, top = (size[0] - fitted[0]) // 2, (size[1] - fitted[1]) // 2
+    canvas[top : top + fitted[1], left : left + fitted[0]] = character
+    return cv2.normalize(canvas, canvas, 255, 0, cv2.NORM_INF)
+
+
+def _ink_on_even_ground(grey: np.ndarray) -> np.ndarray:
+    border = np.concatenate((grey[0], grey[-1], grey[:, 0], grey[:, -1]))
+    border.sort()
+    darkest, lightest = cv2.minMaxLoc(grey)[:2]
+    ground = float(border[len(border) // 2])
+    if ground - darkest > lightest - ground:
+        grey, ground = 255 - grey, 255 - ground
+    return cv2.subtract(grey, np.full_like(grey, ground))
+
+
+def _ink_on_paper(grey: np.ndarray) -> np.ndarray:
+    scale = _WORKING_SIDE / max(grey.shape)
+    if scale < 1:
+        size = max(1, round(grey.shape[1] * scale)), max(1, round(grey.shape[0] * scale))
+        grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+    grey = cv2.GaussianBlur(grey, (3, 3), 0.7)
+    paper = cv2.medianBlur(cv2.resize(grey, (32, 32), interpolation=cv2.INTER_AREA), 21)
+    residue = cv2.subtract(grey, cv2.resize(paper, grey.shape[::-1]), dtype=cv2.CV_32F)
+    is_dark_ink = float((residue * residue * residue).sum()) < 0
+    # Whatever is wider than any stroke is lighting.
+    reach = np.ones((max(grey.shape) // 3 | 1,) * 2, np.uint8)
+    margin = len(reach) // 2
+    padded = cv2.copyMakeBorder(grey, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
+    ink = cv2.morphologyEx(padded, cv2.MORPH_BLACKHAT if is_dark_ink else cv2.MORPH_TOPHAT, reach)
+    ink = ink[margin:-margin, margin:-margin]
+    grain = np.median(ink[::2, ::2])
+    return cv2.subtract(ink, np.full_like(ink, min(2 * float(grain), 255)))
+
+
+def _drop_specks(strokes: np.ndarray) -> np.ndarray:
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(strokes)
+    areas = stats[:, cv2.CC_STAT_AREA]
+    areas[0] = 0
+    return np.where(areas > 0.08 * areas.max(), 255, 0).astype(np.uint8)[parts]
+
+
+def _thicken(strokes: np.ndarray) -> np.ndarray:
+    outlines = cv2.findContours(strokes, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    stroke_width = 2 * cv2.countNonZero(strokes) / max(sum(cv2.arcLength(line, True) for line in outlines), 1)
+    missing = round(_THINNEST_STROKE * max(cv2.boundingRect(strokes)[2:]) - stroke_width)
+    if missing < 1:
+        return strokes
+    return cv2.dilate(np.pad(strokes, missing), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (missing + 1,) * 2))

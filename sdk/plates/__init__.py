@@ -1,0 +1,1 @@
+"""Chinese licence plates: propose, refine, rectify, recognise."""

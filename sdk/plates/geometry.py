@@ -1,0 +1,90 @@
+"""Quads: 4x2 arrays of top-left, top-right, bottom-right and bottom-left. A picture spans (0, 0) to (width, height)."""
+
+import math
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+
+def rectangle(left: float, top: float, right: float, bottom: float) -> np.ndarray:
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)
+
+
+def frame_of(image: np.ndarray) -> np.ndarray:
+    return rectangle(0, 0, image.shape[1], image.shape[0])
+
+
+def blend_weights(points: np.ndarray) -> np.ndarray:
+    """Weights that, times a quad, give these points of its own unit square in the picture's pixels."""
+    x, y = points.T
+    return np.array([(1 - x) * (1 - y), x * (1 - y), x * y, (1 - x) * y], np.float32).T
+
+
+@lru_cache(maxsize=64)
+def _region_weights(left: float, top: float, right: float, bottom: float) -> np.ndarray:
+    return blend_weights(rectangle(left, top, right, bottom))
+
+
+def region(quad: np.ndarray, left: float, top: float, right: float, bottom: float) -> np.ndarray:
+    """The part of a quad between these shares of its sides, which may lie outside 0..1."""
+    return _region_weights(left, top, right, bottom) @ quad
+
+
+def sides(quad: np.ndarray) -> tuple[float, float]:
+    """Mean width and height."""
+    a, b, c, d = quad.tolist()
+    return (math.dist(a, b) + math.dist(d, c)) / 2, (math.dist(a, d) + math.dist(b, c)) / 2
+
+
+def bounding_box(quad: np.ndarray) -> tuple[float, float, float, float]:
+    xs, ys = quad.T.tolist()
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def overlap(first: np.ndarray, second: np.ndarray, by_union: bool = False) -> float:
+    """The area that two quads share, over the smaller one's or over their union's."""
+    areas = cv2.contourArea(first), cv2.contourArea(second)
+    shared = min(max(cv2.intersectConvexConvex(first, second)[0], 0), *areas)
+    return shared / (sum(areas) - shared if by_union else min(areas)) if shared else 0.0
+
+
+def share_outside(quad: np.ndarray, image: np.ndarray) -> float:
+    """How much of the quad's middle line lies outside the picture, at its worse end."""
+    a, b, c, d = quad.tolist()
+    worst = 0.0
+    for axis, limit in enumerate(image.shape[1::-1]):
+        low, high = sorted(((a[axis] + d[axis]) / 2, (b[axis] + c[axis]) / 2))
+        worst = max(worst, max(-low, high - limit) / max(high - low, 1e-6))
+    return min(worst, 1.0)
+
+
+def distinct(quads: list[np.ndarray], most_overlap: float, by_union: bool = False) -> list[int]:
+    """The indices of the quads that no earlier, kept quad overlaps."""
+    boxes = [bounding_box(quad) for quad in quads]
+    kept: list[int] = []
+    for index, (left, top, right, bottom) in enumerate(boxes):
+        near = (at for at in kept if boxes[at][0] < right and left < boxes[at][2])
+        near = (at for at in near if boxes[at][1] < bottom and top < boxes[at][3])
+        if all(overlap(quads[index], quads[at], by_union) <= most_overlap for at in near):
+            kept.append(index)
+    return kept
+
+
+def to_pose(quad: np.ndarray) -> np.ndarray:
+    """The nearest parallelogram: centre x and y, log width, log height, the rows' angle and the columns' angle."""
+    a, b, c, d = quad.tolist()
+    across_x, across_y = ((b[axis] + c[axis] - a[axis] - d[axis]) / 2 for axis in (0, 1))
+    down_x, down_y = ((c[axis] + d[axis] - a[axis] - b[axis]) / 2 for axis in (0, 1))
+    centre = ((a[axis] + b[axis] + c[axis] + d[axis]) / 4 for axis in (0, 1))
+    sizes = math.log(math.hypot(across_x, across_y) + 1e-6), math.log(math.hypot(down_x, down_y) + 1e-6)
+    return np.array([*centre, *sizes, math.atan2(across_y, across_x), math.atan2(-down_x, down_y)])
+
+
+def from_pose(pose: np.ndarray) -> np.ndarray:
+    x, y, log_width, log_height, row_angle, column_angle = pose.tolist()
+    half_width, half_height = math.exp(min(log_width, 12)) / 2, math.exp(min(log_height, 12)) / 2
+    across_x, across_y = half_width * math.cos(row_angle), half_width * math.sin(row_angle)
+    down_x, down_y = -half_height * math.sin(column_angle), half_height * math.cos(column_angle)
+    signs = (-1, -1), (1, -1), (1, 1), (-1, 1)
+    return np.array([(x + s * across_x + t * down_x, y + s * across_y + t * down_y) for s, t in signs], np.float32)

@@ -1,0 +1,39 @@
+"""The reduced copies of a photo that the detector scans."""
+
+import math
+
+import cv2
+import numpy as np
+
+from sdk.plates.grid import NARROWEST, PADDING_GREY, STRIDE, WIDEST
+from sdk.preprocess import resize
+
+_USUAL_SIDE = 288  # of a square as large as the reduced photo
+_LARGEST_SIDE = 800
+_LEGIBLE_WIDTH = 50  # a large photo is scanned down to plates this wide, until it reaches the largest side
+_LIMIT_SIDE = 3000  # whatever `min_plate_width` asks for
+_LEVEL_STEP = 4
+
+
+def scan_scales(width: int, height: int, min_plate_width: float | None) -> list[float]:
+    """The scale of the first scan, and perhaps a finer one for when the first finds nothing sure."""
+    side = math.sqrt(width * height)
+    if min_plate_width:
+        return [min((NARROWEST + 3) / min_plate_width, 1, _LIMIT_SIDE / side)]
+    scale = min(max(_USUAL_SIDE / side, min(NARROWEST / _LEGIBLE_WIDTH, _LARGEST_SIDE / side)), 1)
+    return [scale, min(1.6 * scale, 1)] if scale < 0.8 and scale * side < 1.5 * _USUAL_SIDE else [scale]
+
+
+def levels(image: np.ndarray, scale: float, only_finest: bool = False) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Padded inputs, each with the factors across and down that take its pixels back to the photo's."""
+    found = []
+    level = image
+    while True:
+        width, height = (max(round(side * scale), 1) for side in level.shape[1::-1])
+        level = resize(level, (width, height), samples=2)
+        padding = 0, -height % STRIDE, 0, -width % STRIDE
+        padded = cv2.copyMakeBorder(level, *padding, cv2.BORDER_CONSTANT, value=(PADDING_GREY,) * 3)
+        found.append((padded, np.array([image.shape[1] / width, image.shape[0] / height], np.float32)))
+        if only_finest or min(max(width, height), 5 * min(width, height)) <= WIDEST:
+            return found
+        scale = 1 / _LEVEL_STEP

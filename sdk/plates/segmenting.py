@@ -1,0 +1,76 @@
+"""The tutorial's way to read a clean plate: threshold, column projection, and a classifier for each character."""
+
+import math
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+from sdk.batching import several
+from sdk.classifier import Classifier
+from sdk.images import ImageLike, load_image
+from sdk.model_file import ModelPath, shipped
+from sdk.plates.grammar import PROVINCES, as_written, is_legal, kind_of
+from sdk.preprocess import resize
+from sdk.results import Reading
+
+_SIZE = 330, 100
+_WIDEST_CHARACTER = 0.135 * _SIZE[0]
+_UNVOUCHED = 0.5  # nothing calibrates the cutting, so no reading counts as sure
+
+
+class SegmentingRecognizer:
+    """A baseline for clean, upright, one-row plates. `model` is an export of the recipe plate-chars-lenet."""
+
+    def __init__(self, model: ModelPath | None = None, *, device: str = "auto", threads: int | None = None) -> None:
+        self.classifier = Classifier(model or shipped("plate-chars-lenet", False), device=device, threads=threads)
+
+    @property
+    def device(self) -> str:
+        return self.classifier.device
+
+    def predict(self, crop: ImageLike) -> Reading:
+        text, scores = "", []
+        for result in self.classifier.predict_batch(segment(load_image(crop)), top_k=len(self.classifier.labels)):
+            label, score = next((each for each in result.top if (each[0] in PROVINCES) == (not text)), result.top[0])
+            text += label
+            scores.append(score)
+        text = as_written(text)
+        return Reading(
+            text, _UNVOUCHED * math.prod(scores) if is_legal(text) else 0.0, tuple(scores), kind=kind_of(text)
+        )
+
+    def predict_batch(self, crops: Iterable[ImageLike]) -> list[Reading]:
+        return [self.predict(crop) for crop in several(crops)]
+
+
+def segment(plate: np.ndarray) -> list[np.ndarray]:
+    """Each character, light on black and padded to a square, from left to right."""
+    grey = cv2.cvtColor(resize(plate, _SIZE), cv2.COLOR_BGR2GRAY)
+    middle = grey[20:-20, 15:-15]
+    level, light = cv2.threshold(middle, 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
+    ink = grey > level if light.mean() < 0.5 else grey <= level
+    # The rows of the text cross many strokes; those of the frame and the bolts do not.
+    rows = _runs(np.diff(ink, axis=1).sum(1) >= 10)
+    top, bottom = max(rows, key=lambda run: run[1] - run[0], default=(0, 0))
+    band = ink[top:bottom]
+
+    spans: list[tuple[int, int]] = []
+    for left, right in _runs(band.sum(0) > 1):
+        if (left < 3 or right > _SIZE[0] - 3) and right - left < 7:  # the frame
+            continue
+        if len(spans) == 1 and right - spans[0][0] <= _WIDEST_CHARACTER:  # 川 and others fall into strokes
+            spans[0] = spans[0][0], right
+        elif band[:, left:right].any(1).mean() > 0.5:  # not the dot
+            spans.append((left, right))
+    return [_square(band[:, left:right]) for left, right in spans]
+
+
+def _runs(flags: np.ndarray) -> list[tuple[int, int]]:
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _square(character: np.ndarray) -> np.ndarray:
+    spare = [max(character.shape) - side for side in character.shape]
+    return np.pad(character, [(each // 2, each - each // 2) for each in spare]).astype(np.uint8) * 255

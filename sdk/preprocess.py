@@ -1,0 +1,59 @@
+"""Fitting a picture to a classifier's input. Training calls this too, so the two cannot drift apart."""
+
+import math
+
+import cv2
+import numpy as np
+
+from sdk.ink import centre_ink
+from sdk.spec import ModelSpec
+
+_SAMPLES_A_SIDE = 4  # source pixels averaged along each side of a reduced pixel; more change nothing visible
+_BAND_PIXELS = 90_000  # OpenCV hands larger outputs to its own threads, whatever `threads` says
+
+
+def prepare(image: np.ndarray, spec: ModelSpec) -> np.ndarray:
+    """BGR in; uint8 of the spec's height x width x channels out."""
+    if spec.fit == "ink":
+        blue, green, red = cv2.split(image)
+        grey = cv2.addWeighted(green, 0.6, cv2.addWeighted(red, 0.7, blue, 0.3, 0), 0.4, 0)
+        return centre_ink(grey, spec.size)[:, :, None]
+    if spec.fit == "crop":
+        image = _centre_crop(image, *spec.size)
+    image = resize(image, spec.size)
+    if spec.colour == "grey":
+        return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)[:, :, None]
+    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if spec.colour == "rgb" else image
+
+
+def resize(image: np.ndarray, size: tuple[int, int], samples: int = _SAMPLES_A_SIDE) -> np.ndarray:
+    """Resize on one core without aliasing, at a cost set by the output's size and not the input's."""
+    width, height = size
+    if image.shape[:2] == (height, width):
+        return image
+    step = max(image.shape[1] / width, image.shape[0] / height)
+    if step <= samples:
+        return _resize_in_bands(image, size, cv2.INTER_AREA if step > 2 else cv2.INTER_LINEAR)
+    sampled = _resize_in_bands(image, (width * samples, height * samples), cv2.INTER_NEAREST_EXACT)
+    return _resize_in_bands(sampled, size, cv2.INTER_AREA)
+
+
+def _resize_in_bands(image: np.ndarray, size: tuple[int, int], method: int) -> np.ndarray:
+    width, height = size
+    bands = min(math.ceil(width * height / _BAND_PIXELS), height, len(image))
+    if bands == 1:
+        return cv2.resize(image, size, interpolation=method)
+    resized = np.empty((height, width, *image.shape[2:]), np.uint8)
+    for band in range(bands):
+        top, bottom = height * band // bands, height * (band + 1) // bands
+        first = min(round(top * len(image) / height), len(image) - 1)
+        source = image[first : max(round(bottom * len(image) / height), first + 1)]
+        cv2.resize(source, (width, bottom - top), resized[top:bottom], interpolation=method)
+    return resized
+
+
+def _centre_crop(image: np.ndarray, width: int, height: int) -> np.ndarray:
+    scale = min(image.shape[1] / width, image.shape[0] / height)
+    kept_width, kept_height = max(1, round(width * scale)), max(1, round(height * scale))
+    left, top = (image.shape[1] - kept_width) // 2, (image.shape[0] - kept_height) // 2
+    return image[top : top + kept_height, left : left + kept_width]

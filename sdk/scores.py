@@ -1,0 +1,19 @@
+"""From a network's logits to calibrated probabilities."""
+
+import math
+
+import numpy as np
+
+
+def softmax(logits: np.ndarray, temperature: float = 1.0) -> np.ndarray:
+    odds = np.exp((logits - logits.max(-1, keepdims=True)) / temperature)
+    return odds / odds.sum(-1, keepdims=True)
+
+
+def logit(probability: float) -> float:
+    probability = min(max(probability, 1e-9), 1 - 1e-6)
+    return math.log(probability / (1 - probability))
+
+
+def sigmoid(value: float) -> float:
+    return 0.5 + 0.5 * math.tanh(value / 2)

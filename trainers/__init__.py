@@ -1,0 +1,15 @@
+"""Training recipes for Paddle and TensorFlow. Run `python -m trainers list`."""
+
+import os
+
+import cv2
+
+_AVX2, _AVX512 = 11, 13  # OpenCV's numbers for them
+
+# The frameworks read these once, when they are imported.
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+os.environ.setdefault("GLOG_minloglevel", "2")
+if cv2.checkHardwareSupport(_AVX2):
+    # Paddle's MKL otherwise takes its slowest path on AMD processors.
+    os.environ.setdefault("MKL_DEBUG_CPU_TYPE", "7" if cv2.checkHardwareSupport(_AVX512) else "5")

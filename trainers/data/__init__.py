@@ -1,0 +1,1 @@
+"""Loading, rendering and augmenting training pictures. Nothing here imports a framework."""

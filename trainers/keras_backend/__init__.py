@@ -1,0 +1,1 @@
+"""Keras on TensorFlow: the learner, losses and layers."""

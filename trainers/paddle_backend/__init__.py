@@ -1,0 +1,1 @@
+"""Paddle: the learner and layers."""

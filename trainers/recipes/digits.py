@@ -1,0 +1,34 @@
+"""The shipped digit classifier: six small convolutions on MNIST (Paddle)."""
+
+from pathlib import Path
+
+from paddle import nn
+
+from sdk.spec import ModelSpec
+from trainers.data import augment, credits
+from trainers.data.downloads import mnist_training_set
+from trainers.paddle_backend.layers import conv
+from trainers.recipe import Recipe, Schedule
+from trainers.tasks.classification import ClassificationTask
+
+
+def data(folder: Path) -> ClassificationTask:
+    spec = ModelSpec("classifier", 28, 28, "grey", "ink")
+    return ClassificationTask(mnist_training_set(folder), spec, augment=augment.handwriting, held_out=0.05)
+
+
+def network(spec: ModelSpec) -> nn.Layer:
+    body = nn.Sequential(
+        conv(1, 16, 5, 2),
+        conv(16, 32),
+        conv(32, 48, 3, 2),
+        conv(48, 48),
+        conv(48, 48, 3, 2),
+        conv(48, 48),
+        nn.Flatten(),
+    )
+    return nn.Sequential(("body", body), ("head", nn.Linear(48 * 4 * 4, len(spec.labels))))
+
+
+SCHEDULE = Schedule("muon", 0.015, batch=128, epochs=12, label_smoothing=0.05)
+RECIPE = Recipe("paddle", data, credits.MNIST, network, SCHEDULE)

@@ -1,0 +1,28 @@
+"""The shipped plate recogniser: convolutions and CTC, with colour and layout heads (Keras)."""
+
+import keras
+from keras import layers
+
+from sdk.plates.grammar import COLOURS, Layout
+from sdk.spec import ModelSpec
+from trainers.data import credits
+from trainers.keras_backend.layers import conv, pixels, residual
+from trainers.recipe import Recipe, Schedule
+from trainers.tasks.plate_reading import ReadingTask
+
+
+def network(spec: ModelSpec) -> keras.Model:
+    image = pixels(spec)
+    x = conv(image, 32, 4, 2)
+    x = residual(conv(x, 48, 3, 2))
+    x = residual(residual(conv(x, 96, 3, 2)))
+    x = residual(conv(x, 192, (4, 1), pad=False), (1, 3))
+    # Two steps a column leave room for the blank between doubled characters.
+    symbols = len(spec.labels) + 1
+    columns = layers.Reshape((2 * x.shape[2], symbols))(layers.Conv2D(2 * symbols, 1, name="text_head")(x))
+    whole = conv(conv(x, 16, 1), 64, (1, x.shape[2]), pad=False)
+    traits = layers.Flatten()(layers.Conv2D(len(COLOURS) + len(Layout), 1, name="traits_head")(whole))
+    return keras.Model(image, [columns, traits])
+
+
+RECIPE = Recipe("keras", ReadingTask, credits.PLATES, network, Schedule("muon", 0.009, batch=64, epochs=28))

@@ -1,0 +1,93 @@
+"""Pictures with one class each."""
+
+import sys
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sdk.errors import DataError, ImageError
+from sdk.images import load_image
+from sdk.labelled.pictures import LabelledPictures
+from sdk.preprocess import prepare, resize
+from sdk.spec import ModelSpec
+from trainers.tasks.task import Batch
+
+Augment = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+
+
+class ClassificationTask:
+    def __init__(
+        self,
+        pictures: LabelledPictures,
+        spec: ModelSpec,
+        *,
+        augment: Augment | None = None,
+        held_out: float = 0.1,
+        groups: Sequence[object] | None = None,
+        repeats: int = 1,
+        balance: float = 0.0,
+    ) -> None:
+        """Pictures of one group (by default, exact copies) stay on one side of the validation split.
+
+        An epoch shows each picture `repeats` times. `balance`, from 0 to 1, evens out the classes.
+        """
+        self.spec = replace(spec, labels=pictures.labels)
+        loaded = _load(pictures, 2 * max(spec.size))
+        images, targets = list(loaded.values()), pictures.targets[list(loaded)]
+        keys = [str(groups[index]).encode() if groups else image.tobytes() for index, image in loaded.items()]
+        is_held = _hold_out(targets, np.array([zlib.crc32(key) for key in keys]), held_out)
+        if len(set(targets)) < 2 or not is_held.any():
+            raise DataError("training needs at least two classes, with two or more different pictures in each")
+        self.validation = self._stack([images[index] for index in np.flatnonzero(is_held)]), targets[is_held]
+        self._images, self._targets = [images[index] for index in np.flatnonzero(~is_held)], targets[~is_held]
+        self._augment = augment
+        self._plain = None if augment else self._stack(self._images)
+        counts = np.bincount(self._targets)[self._targets]
+        shows = repeats * np.maximum((counts.mean() / counts) ** balance, 1)
+        self._order = np.repeat(np.arange(len(counts)), shows.round().astype(int))
+        self.epoch_size = len(self._order)
+
+    def batches(self, rng: np.random.Generator, size: int) -> Iterator[Batch]:
+        order = rng.permutation(self._order)
+        for start in range(0, max(len(order) - size, 0) + 1, size):
+            chosen = order[start : start + size]
+            if self._augment:
+                yield self._stack([self._augment(self._images[index], rng) for index in chosen]), self._targets[chosen]
+            elif self._plain is not None:
+                yield self._plain[chosen], self._targets[chosen]
+
+    def gallery(self) -> list[tuple[np.ndarray, str]]:
+        return [
+            (prepare(self._images[first], self.spec), f"{self.spec.labels[target]} ({count})")
+            for target, first, count in zip(*np.unique(self._targets, True, return_counts=True), strict=True)
+        ]
+
+    def _stack(self, images: list[np.ndarray]) -> np.ndarray:
+        return np.stack([prepare(image, self.spec) for image in images])
+
+
+def _load(pictures: LabelledPictures, short_side: int) -> dict[int, np.ndarray]:
+    """The readable pictures by index, reduced so that a folder of phone photos fits in memory."""
+    loaded = {}
+    for index, source in enumerate(pictures.images):
+        try:
+            image = load_image(source)
+        except ImageError as error:
+            print(f"skipped: {error}", file=sys.stderr)
+            continue
+        scale = short_side / min(image.shape[:2])
+        size = round(image.shape[1] * scale), round(image.shape[0] * scale)
+        loaded[index] = resize(image, size) if scale < 1 else image
+    return loaded
+
+
+def _hold_out(targets: np.ndarray, groups: np.ndarray, share: float) -> np.ndarray:
+    """That share of each class's groups, and at least one if the class has two."""
+    is_held = np.zeros(len(targets), bool)
+    for target in np.unique(targets):
+        members = np.unique(groups[targets == target])
+        count = min(max(round(share * len(members)), 1), len(members) - 1)
+        is_held |= (targets == target) & np.isin(groups, members[:count])
+    return is_held
