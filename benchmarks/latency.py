@@ -73,10 +73,10 @@ def _cold_start(name: str, device: str, picture: str) -> dict[str, float | None]
 def _stages(predictor: Predictor, images: list[np.ndarray], seconds: float) -> dict[str, float]:
     methods: list[tuple[str, object, str]] = [("network", each, "run_at_once") for each in sessions_of(predictor)]
     if isinstance(predictor, PlateReader):
-        detector = predictor.detector
+        detector: Any = predictor.detector
         methods = [
             ("detect", detector, "propose"),
-            ("detect", detector, "refine"),
+            ("detect", detector.refiner, "refine"),
             ("recognise", predictor.recognizer, "read"),
         ]
     total, calls = 0.0, 0

@@ -34,7 +34,7 @@ def open_model(name: str, device: str = "auto", threads: int | None = 1) -> Pred
 def sessions_of(predictor: object) -> list[Session]:
     if isinstance(predictor, Session):
         return [predictor]
-    parts = (part for part in vars(predictor).values() if isinstance(part, Session) or hasattr(part, "predict"))
+    parts = (part for part in vars(predictor).values() if type(part).__module__.startswith("sdk."))
     return [session for part in parts for session in sessions_of(part)]
 
 

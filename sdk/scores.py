@@ -17,3 +17,8 @@ def logit(probability: float) -> float:
 
 def sigmoid(value: float) -> float:
     return 0.5 + 0.5 * math.tanh(value / 2)
+
+
+def contested(score: float, rival: float) -> float:
+    """What is left of a score when another look at the same thing gave another answer."""
+    return score * (1 - rival) / max(1 - score * rival, 1e-9)

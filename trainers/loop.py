@@ -23,7 +23,7 @@ def train(
     *,
     epochs: int | None = None,
     seed: int | None = None,
-    start: Path | None = None,
+    start: Path | str | None = None,
     resume: bool = False,
 ) -> Checkpoint:
     """`start` is an earlier run of the same network, or "shipped", whose weights this one begins from."""
@@ -32,7 +32,7 @@ def train(
     if not resuming and out.exists() and (out.is_file() or any(out.iterdir())):
         raise SdkError(f"{out} is not empty; choose another --out, or pass --resume to go on with a run")
     recipe = load_recipe(name)
-    settings = Settings(name, str(data), epochs or recipe.schedule.epochs, seed or 0, start and str(start))
+    settings = Settings(name, str(data), epochs or recipe.schedule.epochs, seed or 0, str(start) if start else None)
     if resuming:
         earlier, spec = run.describe()
         if earlier.recipe != name or seed not in (None, earlier.seed):

@@ -11,13 +11,15 @@ from sdk.batching import chunks, several
 from sdk.errors import SdkError
 from sdk.images import ImageLike, load_image
 from sdk.model_file import ModelPath
-from sdk.plates.detector import PHOTOS_AT_ONCE, Candidate, PlateDetector
-from sdk.plates.geometry import distinct, frame_of, share_outside, sides
+from sdk.plates.candidates import Candidate
+from sdk.plates.detector import PHOTOS_AT_ONCE, PlateDetector
+from sdk.plates.geometry import distinct, frame_of, overlap, share_outside, sides
 from sdk.plates.pyramid import scan_scales
 from sdk.plates.recognizer import PlateRecognizer
 from sdk.plates.rectify import warp
 from sdk.plates.segmenting import SegmentingRecognizer
 from sdk.results import Box, Detection, Plate, Reading
+from sdk.scores import contested
 from sdk.session import Session
 
 DEFAULT_MIN_SCORE = 0.02  # low enough for a clear serial after an unreadable province
@@ -104,7 +106,7 @@ class PlateReader:
         proposals = self.detector.propose(scans, only_finest=finer)
         if self.roi:
             proposals = [replace(each, corners=each.corners + np.float32([left, top])) for each in proposals]
-        return self.detector.refine(photos, proposals)
+        return self.detector.refiner.refine(photos, proposals)
 
     def _scan_finer(self, photos: list[np.ndarray], pending: list[int]) -> list[Candidate]:
         return self._scan(photos, pending, finer=True)
@@ -118,7 +120,7 @@ class PlateReader:
             for at, shape in shapes.items()
             if _CROP_SHAPES[0] < shape < _CROP_SHAPES[1]
         ]
-        refined = self.detector.refine(photos, whole) if isinstance(self.detector, PlateDetector) else []
+        refined = self.detector.refiner.refine(photos, whole) if isinstance(self.detector, PlateDetector) else []
         return refined + [each for each in whole if shapes[each.photo] > 2.4]
 
     def _is_wanted(self, candidate: Candidate) -> bool:
@@ -139,7 +141,15 @@ class PlateReader:
         if len(plates) < 2:
             return plates
         plates.sort(key=lambda plate: -plate.score)
-        return [plates[index] for index in distinct([np.array(plate.corners, np.float32) for plate in plates], 0.5)]
+        quads = [np.array(plate.corners, np.float32) for plate in plates]
+        kept = {index: plates[index] for index in distinct(quads, 0.5)}
+        for dropped in set(range(len(plates))) - set(kept):
+            for index, plate in kept.items():
+                if plate.text != plates[dropped].text and overlap(quads[index], quads[dropped]) > 0.5:
+                    kept[index] = replace(plate, score=contested(plate.score, plates[dropped].score))
+        return sorted(
+            (plate for plate in kept.values() if plate.score >= self.min_score), key=lambda plate: -plate.score
+        )
 
 
 def _to_plate(photo: np.ndarray, candidate: Candidate, reading: Reading) -> Plate:

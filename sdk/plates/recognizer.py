@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from sdk.batching import chunks, several
 from sdk.errors import SdkError
 from sdk.images import ImageLike, load_image
 from sdk.model_file import ModelPath
+from sdk.plates.candidates import Candidate
 from sdk.plates.decode import character_scores, choose, likely_texts
 from sdk.plates.geometry import frame_of, region
 from sdk.plates.grammar import COLOURS, PROVINCES, Layout, kind_of
 from sdk.plates.rectify import stretch_contrast, unfold
+from sdk.plates.refiner import PlateRefiner
 from sdk.results import Reading
-from sdk.scores import logit, sigmoid, softmax
+from sdk.scores import contested, logit, sigmoid, softmax
 from sdk.session import Session
 
 Place = tuple[np.ndarray, np.ndarray]  # a picture, and a plate's corners in it
@@ -63,7 +66,25 @@ class PlateRecognizer:
 
     def predict_batch(self, crops: Iterable[ImageLike]) -> list[Reading]:
         batches = chunks(map(load_image, several(crops)), 8 if self.device == "cpu" else 256)
-        return [reading for batch in batches for reading in self.read([(crop, frame_of(crop)) for crop in batch])]
+        return [reading for batch in batches for reading in self._read_crops(batch)]
+
+    @cached_property
+    def _refiner(self) -> PlateRefiner:
+        return PlateRefiner(device=self.device, threads=self.session.threads)
+
+    def _read_crops(self, crops: list[np.ndarray]) -> list[Reading]:
+        """A crop that reads badly may be loose or slanted, so it is straightened and read again."""
+        readings = self.read([(crop, frame_of(crop)) for crop in crops])
+        unsure = [Candidate(at, frame_of(crop), 1.0) for at, crop in enumerate(crops) if readings[at].score < _SURE]
+        straightened = self._refiner.refine(crops, unsure) if unsure else []
+        for place, again in zip(
+            straightened, self.read([(crops[each.photo], each.corners) for each in straightened]), strict=True
+        ):
+            other, best = sorted((readings[place.photo], again), key=lambda each: each.score)
+            readings[place.photo] = (
+                best if best.text == other.text else replace(best, score=contested(best.score, other.score))
+            )
+        return readings
 
     def read(self, places: Sequence[Place]) -> list[Reading]:
         layouts = [Layout.ONE_ROW] * len(places)

@@ -14,7 +14,8 @@ from sdk.plates.grammar import PROVINCES, as_written, is_legal, kind_of
 from sdk.preprocess import resize
 from sdk.results import Reading
 
-_SIZE = 330, 100
+_SIZE = 378, 100  # the shape of the 136x36 plates that the training characters were cut from
+_BOLDER = np.ones((2, 2), np.uint8)  # their strokes are bold, too
 _WIDEST_CHARACTER = 0.135 * _SIZE[0]
 _UNVOUCHED = 0.5  # nothing calibrates the cutting, so no reading counts as sure
 
@@ -56,7 +57,7 @@ def segment(plate: np.ndarray) -> list[np.ndarray]:
     band = ink[top:bottom]
 
     spans: list[tuple[int, int]] = []
-    for left, right in _runs(band.sum(0) > 1):
+    for left, right in _runs(band.sum(0) > 3):
         if (left < 3 or right > _SIZE[0] - 3) and right - left < 7:  # the frame
             continue
         if len(spans) == 1 and right - spans[0][0] <= _WIDEST_CHARACTER:  # 川 and others fall into strokes
@@ -72,5 +73,6 @@ def _runs(flags: np.ndarray) -> list[tuple[int, int]]:
 
 
 def _square(character: np.ndarray) -> np.ndarray:
+    character = cv2.dilate(np.pad(character, 1).astype(np.uint8) * 255, _BOLDER)
     spare = [max(character.shape) - side for side in character.shape]
-    return np.pad(character, [(each // 2, each - each // 2) for each in spare]).astype(np.uint8) * 255
+    return np.pad(character, [(each // 2, each - each // 2) for each in spare])

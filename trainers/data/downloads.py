@@ -49,9 +49,12 @@ def download(address: str, path: Path, md5: str) -> None:
         return
     with atomic(path) as scratch:
         try:
-            with urllib.request.urlopen(address, timeout=30) as response, scratch.open("wb") as file:
-                with tqdm.wrapattr(response, "read", response.length, desc=path.name) as counted:
-                    shutil.copyfileobj(counted, file)
+            with (
+                urllib.request.urlopen(address, timeout=30) as response,
+                tqdm.wrapattr(response, "read", response.length, desc=path.name) as counted,
+                scratch.open("wb") as file,
+            ):
+                shutil.copyfileobj(counted, file)
         except (OSError, HTTPException) as error:
             raise DataError(f"cannot download {address} ({error}); put the file in {path.parent} yourself") from error
         found = hashlib.md5(scratch.read_bytes(), usedforsecurity=False).hexdigest()

@@ -50,10 +50,14 @@ def augmented_sample(plate: Sighting, rng: Generator) -> Sample:
         view = warp(plate.image, corners, SPEC.size)
     if layout != Layout.ONE_ROW:
         text = None
-    elif text and text[0] in PROVINCES and (plate.source == "ccpd-hard" or (not is_bare and rng.random() < 0.02)):
+    elif (
+        text
+        and text[0] in PROVINCES
+        and plate.layout == layout
+        and (plate.source == "ccpd-hard" or (not is_bare and rng.random() < 0.02))
+    ):
         # An unreadable province gets a random label, so that the network learns to doubt and not to guess 皖.
-        if plate.layout == Layout.ONE_ROW:
-            view, text = plate_views.smear_province(view, rng), pick(PROVINCES, rng) + text[1:]
+        view, text = plate_views.smear_province(view, rng), pick(PROVINCES, rng) + text[1:]
     softest = {"rendered": 1.9, "ccpd-hard": 0.6}.get(plate.source, 1.25)
     view, is_grey = plate_views.degrade(view, rng, softest)
     return stretch_contrast(view), encode_target(text, "unknown" if is_grey else plate.colour, layout)

@@ -1,0 +1,66 @@
+import json
+
+import numpy as np
+import pytest
+
+from benchmarks import clips, conditions
+from benchmarks.accuracy import Tally, score_plates
+from sdk.labelled import plates
+from tests.commands import refusal, succeed
+from tests.drawn import CORNERS, TEXT, digit, save
+
+
+@pytest.fixture
+def labelled(tmp_path, scene):
+    """One photo labelled rightly, and the same labelled wrongly."""
+    rows = []
+    for name, text in ("right.jpg", TEXT), ("<script>.jpg", "京B7K29Q"):
+        save(tmp_path / name, scene)
+        rows.append(json.dumps({"image": name, "plates": [{"text": text, "corners": CORNERS}]}))
+    (tmp_path / "labels.jsonl").write_text("\n".join(rows))
+    return tmp_path
+
+
+def test_latency_reports_and_compares(tmp_path):
+    result, page = tmp_path / "result.json", tmp_path / "report.html"
+    succeed("benchmarks", "latency", "plates", "digits", "--seconds", 0.01, "--json", result, "--html", page)
+    reader, digits = json.loads(result.read_text())["models"]
+    assert {"decode", "detect", "recognise"} < reader["mean_stage_ms"].keys()
+    assert reader["providers"] == ["CPUExecutionProvider"] and len(reader["sha256"]) == 3
+    assert digits["ms"]["p50"] <= digits["ms"]["p95"] <= digits["ms"]["p99"]
+    assert "<svg" in page.read_text("utf-8") and "src=" not in page.read_text("utf-8")
+    assert "+0%" in succeed("benchmarks", "compare", result, result)
+    assert "--overwrite" in refusal("benchmarks", "latency", "--json", result)
+
+
+def test_accuracy_counts_and_lists_the_misses(labelled):
+    result, page = labelled / "result.json", labelled / "report.html"
+    succeed("benchmarks", "accuracy", "--data", labelled, "--json", result, "--html", page)
+    (scored,) = json.loads(result.read_text())["sets"]
+    assert (scored["right"], scored["total"], scored["sure_and_wrong"]) == (1, 2, 1)
+    assert [(miss["expected"], miss["got"]) for miss in scored["misses"]] == [("京B7K29Q", TEXT)]
+    assert "<script>" not in page.read_text("utf-8")
+    assert "Misses" not in succeed("benchmarks", "accuracy", "--data", labelled, "--skip-province")
+
+
+def test_accuracy_of_a_classifier_goes_by_class_name(tmp_path):
+    for folder, shown in ("3", "3"), ("7", "7"), ("8", "4"):
+        save(tmp_path / folder / "a.png", digit(shown))
+    assert succeed("benchmarks", "accuracy", "digits", "--data", tmp_path).splitlines()[-1].split()[1:3] == ["2", "3"]
+
+
+@pytest.mark.parametrize("condition", conditions.NAMES)
+def test_each_condition_keeps_its_label_on_the_plate(condition, labelled, reader):
+    ((_, image, labels),) = conditions.cases(plates.read(labelled)[:1], condition)
+    summary = score_plates(reader, [("", image, labels)], Tally()).summary()
+    if condition in conditions.UNREADABLE:
+        assert summary["sure"] == 0
+    else:
+        assert summary["right"] == 1
+        assert np.mean(reader.predict(image)[0].corners, 0) == pytest.approx(labels[0].corners.mean(0), rel=0.1)
+
+
+def test_the_tracking_benchmark_counts_a_wrong_event_as_a_failure(labelled):
+    right, wrong = plates.read(labelled)
+    assert clips.score_tracking([right], "cpu")["once_and_right"] == 1
+    assert clips.score_tracking([wrong], "cpu")["once_and_right"] == 0

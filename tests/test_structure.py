@@ -1,0 +1,58 @@
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from sdk.model_file import SHIPPED
+from tests.commands import ROOT, run
+
+FORBIDDEN = {
+    "sdk": {"export", "trainers", "benchmarks", "paddle", "tensorflow", "keras", "onnx", "urllib", "requests"},
+    "benchmarks": {"export", "trainers", "paddle", "tensorflow", "keras", "onnx", "matplotlib"},
+    "trainers": {"export", "benchmarks"},
+    "trainers/data": {"paddle", "tensorflow", "keras"},
+    "trainers/tasks": {"paddle", "tensorflow", "keras"},
+    "export": {"benchmarks"},
+}
+
+
+@pytest.mark.parametrize("package", FORBIDDEN)
+def test_imports_run_one_way(package):
+    for path in (ROOT / package).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names = [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
+                assert not {name.partition(".")[0] for name in names} & FORBIDDEN[package], path
+
+
+def test_the_shipped_models_keep_to_their_sizes():
+    sizes = {path.stem: path.stat().st_size for path in SHIPPED.glob("*.onnx")}
+    assert sum(sizes.values()) < 15e6
+    assert sizes["digits"] <= 200e3 and sizes["signs"] <= 1.5e6 and sizes["cats"] <= 5e6
+
+
+def test_predicting_changes_no_setting_of_the_host_program():
+    program = """
+import cv2, logging, PIL.Image, PIL.ImageFile, warnings
+def settings():
+    return cv2.getNumThreads(), PIL.Image.MAX_IMAGE_PIXELS, PIL.ImageFile.LOAD_TRUNCATED_IMAGES, logging.root.handlers[:]
+before = settings()
+import sdk
+sdk.PlateReader(threads=1).predict(open("benchmarks/sample.jpg", "rb").read()[:-40])
+assert settings() == before
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True)
+
+
+def test_list_names_the_recipes():
+    names = {line.split()[0] for line in run("trainers", "list").stdout.splitlines()}
+    assert {
+        "plate-chars-lenet",
+        "signs-mlp",
+        "cat-logistic",
+        "digits-mlp",
+        "digits-lenet",
+        "cifar-cnn",
+        "folder",
+    } < names

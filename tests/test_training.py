@@ -1,0 +1,122 @@
+"""Each framework trains a few steps, exports, and predicts."""
+
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import sdk
+from sdk.errors import DataError
+from tests import drawn
+from tests.commands import command, refusal, run, succeed, wait_until
+from trainers.loop import train
+from trainers.recipe import load_recipe, summaries
+from trainers.run_folder import RunFolder
+from trainers.tasks import plate_finding, plate_reading, plate_refining
+
+PICTURES = {"classes.png", "augmented.png", "curves.png", "confusion.png", "predictions.png"}
+
+
+@pytest.fixture(scope="module")
+def mnist(tmp_path_factory):
+    return drawn.write_mnist(tmp_path_factory.mktemp("mnist"))
+
+
+@pytest.fixture(scope="module")
+def signs(tmp_path_factory):
+    return drawn.write_shapes(tmp_path_factory.mktemp("signs") / "Training", ("00000", "00001"), 40, ".ppm").parent
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    return drawn.write_plate_corpus(tmp_path_factory.mktemp("plates"))
+
+
+def test_paddle_from_data_to_prediction(mnist, tmp_path):
+    succeed("trainers", "digits-lenet", "--data", mnist, "--out", tmp_path / "run", "--epochs", 6)
+    assert {path.name for path in (tmp_path / "run").iterdir()} > PICTURES
+    succeed("export", tmp_path / "run", "--out", tmp_path / "model.onnx", "--native", tmp_path / "native")
+    assert (tmp_path / "native" / "inference.pdiparams").exists()
+    assert sdk.Classifier(tmp_path / "model.onnx").predict(drawn.digit("7")).label == "7"
+    assert "100" in succeed("benchmarks", "accuracy", tmp_path / "model.onnx", "--data", mnist).splitlines()[-1]
+    report = succeed("export", tmp_path / "run", "--out", tmp_path / "int8.onnx", "--int8")
+    assert all(word in report for word in ("float32", "int8", "kB", "ms", "accuracy"))
+    assert sdk.Classifier(tmp_path / "int8.onnx").predict(drawn.digit("7")).label == "7"
+
+
+def test_keras_from_data_to_prediction(signs, tmp_path):
+    train("signs", signs, tmp_path / "run", epochs=90)
+    succeed("export", tmp_path / "run", "--out", tmp_path / "model.onnx", "--half", "--native", tmp_path / "native")
+    assert (tmp_path / "native" / "saved_model.pb").exists()
+    squares = sdk.Classifier(tmp_path / "model.onnx").predict_batch(sorted((signs / "Training" / "00001").iterdir()))
+    assert np.mean([result.index == 1 for result in squares]) > 0.8
+
+
+@pytest.mark.parametrize(("recipe", "data"), [("digits-mlp", "mnist"), ("digits", "mnist"), ("signs-mlp", "signs")])
+def test_a_killed_run_resumes_to_the_same_weights(recipe, data, tmp_path, request):
+    arguments = "trainers", recipe, "--data", request.getfixturevalue(data), "--epochs", 12, "--out"
+    succeed(*arguments, tmp_path / "unbroken")
+    with subprocess.Popen(command(*arguments, tmp_path / "killed")) as process:
+        wait_until((tmp_path / "killed" / "checkpoint.npz").exists)
+        process.kill()
+    assert "--resume" in refusal(*arguments, tmp_path / "killed")
+    succeed(*arguments, tmp_path / "killed", "--resume")
+    unbroken, resumed = (RunFolder(tmp_path / name).load() for name in ("unbroken", "killed"))
+    assert len(resumed.history) == 12
+    assert all(np.allclose(a, b, atol=1e-5) for a, b in zip(unbroken.weights, resumed.weights, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("recipe", "task"),
+    [
+        ("plate-detector", plate_finding.FindingTask),
+        ("plate-refiner", plate_refining.RefiningTask),
+        ("plate-recognizer", plate_reading.ReadingTask),
+    ],
+)
+def test_a_plate_network_trains_on_from_the_shipped_weights(recipe, task, corpus, scene, tmp_path, monkeypatch):
+    monkeypatch.setattr(task, "epoch_size", 128)
+    slow = replace(load_recipe(recipe), schedule=replace(load_recipe(recipe).schedule, rate=1e-4))
+    monkeypatch.setattr("trainers.loop.load_recipe", lambda _: slow)
+    train(recipe, corpus, tmp_path / "run", epochs=1, start="shipped")
+    succeed("export", tmp_path / "run", "--out", tmp_path / "model.onnx")
+    assert drawn.TEXT in succeed(
+        "sdk", "plates", drawn.save(tmp_path / "car.jpg", scene), f"--{recipe[6:]}", tmp_path / "model.onnx"
+    )
+
+
+def test_fine_tuning_on_named_photos_and_crops(tmp_path, scene):
+    rng = np.random.default_rng(0)
+    for number in range(16):
+        text = drawn.DESIGNS[0].random_text(rng)
+        drawn.save(
+            tmp_path / "site" / f"{text}_{number}.jpg", drawn.face(text) if number % 2 else drawn.draw_scene(text)
+        )
+    assert (
+        "skipped"
+        not in run(
+            "trainers", "plate-finetune", "--data", tmp_path / "site", "--out", tmp_path / "run", "--epochs", 1
+        ).stderr
+    )
+    succeed("export", tmp_path / "run", "--out", tmp_path / "site.onnx")
+    assert drawn.texts(sdk.PlateReader(recognizer=tmp_path / "site.onnx").predict(scene)) == [drawn.TEXT]
+
+
+def test_a_folder_of_ones_own_classes(tmp_path, capsys):
+    shapes = drawn.write_shapes(tmp_path / "shapes")
+    (shapes / "圆" / "broken.jpg").write_text("no picture")
+    try:
+        train("folder", shapes, tmp_path / "run", epochs=1)
+    except DataError as error:
+        if "cannot download" not in str(error):
+            raise
+        pytest.skip(str(error))
+    assert "broken.jpg" in capsys.readouterr().err
+    succeed("export", tmp_path / "run", "--out", tmp_path / "model.onnx")
+    assert sdk.Classifier(tmp_path / "model.onnx").predict(shapes / "方" / "10003_0.png").label == "方"
+
+
+@pytest.mark.parametrize("name", summaries())
+def test_every_recipe_loads_and_credits_its_data(name):
+    assert load_recipe(name).terms and summaries()[name]

@@ -1,0 +1,51 @@
+"""Write the held-out plates as sets for `benchmarks`, to steer by: python -m trainers.validation_sets DATA OUT"""
+
+import json
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from sdk.plates.geometry import sides
+from trainers.data import camera
+from trainers.data.glyphs import Glyphs
+from trainers.data.plate_corpus import Sighting, load_corpus
+from trainers.data.plate_designs import DESIGNS
+from trainers.data.plate_staging import Stage, pick, swap_plate
+
+
+def write_set(folder: Path, sightings: Iterable[Sighting]) -> None:
+    folder.mkdir(parents=True)
+    lines = []
+    for number, each in enumerate(sightings):
+        name = f"{number:05}.jpg"
+        (folder / name).write_bytes(cv2.imencode(".jpg", each.image)[1].tobytes())
+        plate = {"text": each.text, "corners": each.corners.tolist(), "colour": each.colour}
+        lines.append(json.dumps({"image": name, "plates": [plate] if each.text else []}, ensure_ascii=False))
+    (folder / "labels.jsonl").write_text("\n".join(lines), "utf-8")
+
+
+def write_sets(data: Path, out: Path) -> None:
+    held, rng = load_corpus(data)[1], np.random.default_rng(0)
+    varied = [each for each in held.scenes if not each.source.startswith("ccpd")]
+    hosts = [each for each in varied * 3 + held.scenes if sides(each.corners)[0] > 80]
+    stage = Stage(Glyphs(data / "glyphs"), held.backgrounds)
+
+    def rendered(number: int) -> Sighting:
+        legal = [design for design in DESIGNS if design.kind != "unknown"]
+        plate = swap_plate(pick(hosts, rng), stage.face(rng, legal[number % len(legal)]), rng)
+        return replace(plate, image=camera.noise(camera.recolour(plate.image, rng, 0.5), rng, 3))
+
+    write_set(out / "varied", varied)
+    write_set(out / "ccpd", (each for each in held.scenes if each.source in ("ccpd-blue", "ccpd-green")))
+    write_set(out / "crops", held.crops)
+    write_set(out / "pasted", (swap_plate(pick(hosts, rng), crop, rng) for crop in held.crops[::2]))
+    write_set(out / "rendered", map(rendered, range(800)))
+    write_set(out / "no-plate", [Sighting(image, np.zeros((4, 2)), None) for image in held.backgrounds] + held.foreign)
+
+
+if __name__ == "__main__":
+    write_sets(Path(sys.argv[1]), Path(sys.argv[2]))
