@@ -47,7 +47,8 @@ def score_tracking(photos: list[LabelledPhoto], device: str) -> dict[str, Any]:
     tracker = PlateTracker(reader)
     events: list[PlateEvent] = []
     vehicles: dict[str | None, float] = {}
-    times, frames_right = [], 0
+    times: list[float] = []
+    frames_right = 0
     for _, image, corners, label in main_plates(photos):
         if label.text in vehicles:
             continue

@@ -23,8 +23,8 @@ def reframe(image: np.ndarray, corners: np.ndarray, target: np.ndarray, size: tu
     scale = sides(target)[0] / sides(corners)[0]
     if scale < 0.7:  # a camera averages where a warp would only sample
         image, corners = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), corners * scale
-    matrix = cv2.getPerspectiveTransform(np.float32(corners - 0.5), np.float32(target - 0.5))
-    return cv2.warpPerspective(image, matrix, size, borderMode=cv2.BORDER_REPLICATE), np.float32(target)
+    matrix = cv2.getPerspectiveTransform(np.array(corners - 0.5, np.float32), np.array(target - 0.5, np.float32))
+    return cv2.warpPerspective(image, matrix, size, borderMode=cv2.BORDER_REPLICATE), np.array(target, np.float32)
 
 
 def placed(corners: np.ndarray, width: float, centre: np.ndarray) -> np.ndarray:
@@ -33,7 +33,7 @@ def placed(corners: np.ndarray, width: float, centre: np.ndarray) -> np.ndarray:
 
 def _tight_crop(image: np.ndarray, corners: np.ndarray, rng: Generator) -> Changed:
     left, top, right, bottom = (max(round(edge), 0) for edge in bounding_box(corners))
-    return image[top:bottom, left:right], corners - np.float32([left, top])
+    return image[top:bottom, left:right], corners - np.array([left, top], np.float32)
 
 
 def _close_up(image: np.ndarray, corners: np.ndarray, rng: Generator, from_side: bool = False) -> Changed:
@@ -80,7 +80,7 @@ def _cut_off(image: np.ndarray, corners: np.ndarray, rng: Generator) -> Changed:
     if rng.random() < 0.5:
         return image[:, : round(right - 0.2 * (right - left))], corners
     start = round(left + 0.2 * (right - left))
-    return image[:, start:], corners - np.float32([start, 0])
+    return image[:, start:], corners - np.array([start, 0], np.float32)
 
 
 def _covered(image: np.ndarray, corners: np.ndarray, rng: Generator) -> Changed:
@@ -139,5 +139,5 @@ def cases(photos: list[LabelledPhoto], condition: str) -> Iterator[Case]:
             left, top = 480 * (at % 4), 360 * (at // 4)
             tile, moved = _distant(image, corners, rng, int(rng.integers(100, 160)), (480, 360))
             frame[top : top + 360, left : left + 480] = tile
-            labels.append(replace(label, corners=moved + np.float32([left, top])))
+            labels.append(replace(label, corners=moved + np.array([left, top], np.float32)))
         yield dozen[0][0], frame, labels

@@ -35,7 +35,8 @@ def _pictures() -> Iterator[tuple[str, np.ndarray]]:
 
 
 def _row(predictor: Predictor, call: Callable[[bytes], object], encoded: bytes, count: int = 1) -> dict[str, float]:
-    totals, floors = [], []
+    totals: list[float] = []
+    floors = []
     call(encoded)
     while len(totals) < 3 or (sum(totals) < 200 and len(totals) < 50):
         decoding = milliseconds(cv2.imdecode, np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR)

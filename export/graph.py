@@ -1,6 +1,7 @@
 """Edits to an ONNX graph that make it a model file of ours."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -34,9 +35,9 @@ class _Chain:
         self.end = name
 
 
-def _replace(field: object, items: list) -> None:  # type: ignore[type-arg]
-    del field[:]  # type: ignore[attr-defined]
-    field.extend(items)  # type: ignore[attr-defined]
+def _replace(field: Any, items: list[Any]) -> None:
+    del field[:]
+    field.extend(items)
 
 
 def to_supported_opset(model: onnx.ModelProto) -> onnx.ModelProto:
@@ -105,7 +106,7 @@ def give_logits(model: onnx.ModelProto, outputs: np.ndarray, classes: int) -> np
     chain.add("Cast", to=TensorProto.FLOAT)
     chain.add("Flatten")
     if is_binary:  # the one output speaks for the second label
-        factors, shifts = np.float32([[-1, 1], [1, 0]] if last.op_type == "Sigmoid" else [[0, 1], [0, 0]])
+        factors, shifts = np.array([[-1, 1], [1, 0]] if last.op_type == "Sigmoid" else [[0, 1], [0, 0]], np.float32)
         chain.add("Mul", factors)
         chain.add("Add", shifts)
         outputs = outputs * factors + shifts

@@ -15,7 +15,7 @@ _CALIBRATION_PICTURES = 256
 _WEIGHTED = ("Conv", "Gemm", "MatMul")
 
 
-class _Pictures(quantization.CalibrationDataReader):  # type: ignore[misc]
+class _Pictures(quantization.CalibrationDataReader):
     def __init__(self, inputs: np.ndarray) -> None:
         self._remaining = iter(inputs[:: max(len(inputs) // _CALIBRATION_PICTURES, 1)])
 
@@ -44,7 +44,24 @@ def quantize(model: onnx.ModelProto, inputs: np.ndarray, work: Path) -> onnx.Mod
         )
     finally:
         logging.disable(logging.NOTSET)
-    return to_supported_opset(onnx.load(work / "int8.onnx"))
+    quantized = onnx.load(work / "int8.onnx")
+    _keep_pixels_as_bytes(quantized.graph)
+    return to_supported_opset(quantized)
+
+
+def _keep_pixels_as_bytes(graph: onnx.GraphProto) -> None:
+    """Pixels that are cast to float only to be quantised back to themselves can skip both steps."""
+    pixels = {INPUT} | {node.output[0] for node in graph.node if node.op_type == "Transpose" and node.input[0] == INPUT}
+    constants = {each.name: each for each in graph.initializer}
+    for cast in [node for node in graph.node if node.op_type == "Cast" and node.input[0] in pixels]:
+        users = [node for node in graph.node if cast.output[0] in node.input]
+        if [node.op_type for node in users] == ["QuantizeLinear"]:
+            scale, zero = (onnx.numpy_helper.to_array(constants[name]) for name in users[0].input[1:])
+            if scale == 1 and zero == 0:
+                for node in graph.node:
+                    node.input[:] = [cast.input[0] if name == users[0].output[0] else name for name in node.input]
+                graph.node.remove(cast)
+                graph.node.remove(users[0])
 
 
 def _heads(graph: onnx.GraphProto) -> list[str]:

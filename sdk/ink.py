@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 
-_WORKING_SIDE = 384
 _THUMBNAIL_SIDE = 40  # up to here a picture is all character, with no room for uneven light
 _INK_SHARE = 20 / 28  # of the side, as in MNIST
 _FAINTEST_INK = 16
@@ -42,10 +41,6 @@ def _ink_on_even_ground(grey: np.ndarray) -> np.ndarray:
 
 
 def _ink_on_paper(grey: np.ndarray) -> np.ndarray:
-    scale = _WORKING_SIDE / max(grey.shape)
-    if scale < 1:
-        size = max(1, round(grey.shape[1] * scale)), max(1, round(grey.shape[0] * scale))
-        grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
     grey = cv2.GaussianBlur(grey, (3, 3), 0.7)
     paper = cv2.medianBlur(cv2.resize(grey, (32, 32), interpolation=cv2.INTER_AREA), 21)
     residue = cv2.subtract(grey, cv2.resize(paper, grey.shape[::-1]), dtype=cv2.CV_32F)

@@ -9,14 +9,14 @@ from sdk.ink import centre_ink
 from sdk.spec import ModelSpec
 
 _SAMPLES_A_SIDE = 4  # source pixels averaged along each side of a reduced pixel; more change nothing visible
+_INK_SIDE = 256  # enough for a thin stroke in a corner of a page
 _BAND_PIXELS = 90_000  # OpenCV hands larger outputs to its own threads, whatever `threads` says
 
 
 def prepare(image: np.ndarray, spec: ModelSpec) -> np.ndarray:
     """BGR in; uint8 of the spec's height x width x channels out."""
     if spec.fit == "ink":
-        blue, green, red = cv2.split(image)
-        grey = cv2.addWeighted(green, 0.6, cv2.addWeighted(red, 0.7, blue, 0.3, 0), 0.4, 0)
+        grey = cv2.cvtColor(shrink(image, _INK_SIDE / max(image.shape)), cv2.COLOR_BGR2GRAY)
         return centre_ink(grey, spec.size)[:, :, None]
     if spec.fit == "crop":
         image = _centre_crop(image, *spec.size)
@@ -36,6 +36,13 @@ def resize(image: np.ndarray, size: tuple[int, int], samples: int = _SAMPLES_A_S
         return _resize_in_bands(image, size, cv2.INTER_AREA if step > 2 else cv2.INTER_LINEAR)
     sampled = _resize_in_bands(image, (width * samples, height * samples), cv2.INTER_NEAREST_EXACT)
     return _resize_in_bands(sampled, size, cv2.INTER_AREA)
+
+
+def shrink(image: np.ndarray, scale: float, samples: int = _SAMPLES_A_SIDE) -> np.ndarray:
+    """Reduce by a factor, and never enlarge."""
+    if scale >= 1:
+        return image
+    return resize(image, (max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1)), samples)
 
 
 def _resize_in_bands(image: np.ndarray, size: tuple[int, int], method: int) -> np.ndarray:

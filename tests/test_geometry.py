@@ -63,11 +63,11 @@ def test_resizing_keeps_a_gradient_in_place(width, height, new_width, new_height
 
 @given(st.integers(1, 3000), st.integers(1, 2000))
 def test_the_pyramid_reaches_a_plate_as_large_as_the_photo(width, height):
-    levels = pyramid.levels(np.zeros((height, width, 3), np.uint8), pyramid.scan_scales(width, height, None)[0])
+    levels = pyramid.levels(np.zeros((height, width, 3), np.uint8), pyramid.scan_scales((height, width))[0])
     assert all(side % grid.STRIDE == 0 for level, _ in levels for side in level.shape[:2])
     assert min(width, 3 * height) / levels[-1][1].min() <= 1.3 * grid.WIDEST or min(width, height) < 20
 
 
 @given(st.integers(1, 65_535), st.integers(1, 3800), st.none() | st.floats(1, 500))
 def test_no_scan_is_unbounded(width, height, min_plate_width):
-    assert all(width * height * scale**2 <= 3001**2 for scale in pyramid.scan_scales(width, height, min_plate_width))
+    assert all(width * height * scale**2 <= 3001**2 for scale in pyramid.scan_scales((height, width), min_plate_width))

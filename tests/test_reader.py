@@ -29,7 +29,10 @@ def test_a_plate_is_plain_frozen_and_in_place(reader, scene):
 def test_every_kind_of_plate(design, reader):
     text = design.random_text(np.random.default_rng(1))
     (plate,) = reader.predict(draw_scene(text, design))
-    assert (plate.text, plate.colour, plate.kind) == (text, design.colour, design.kind)
+    assert plate.text == text
+    # With no colour in it, a black or white plate looks like any plate under infrared.
+    if plate.colour != "unknown" or design.colour not in ("black", "white"):
+        assert (plate.colour, plate.kind) == (design.colour, design.kind)
     assert sdk.PlateRecognizer().predict(face(text, design)).text == text
 
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from sdk.cli.running import positive, run_command
-from trainers.recipe import summaries
+from trainers.recipe import load_recipe, summaries
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -28,6 +28,7 @@ def main(argv: list[str] | None = None) -> None:
     if not options["data"] or not options["out"]:
         parser.error("--data and --out are required")
 
+    load_recipe(name)  # first, so that a missing framework is what the error names
     from trainers.loop import train
 
     checkpoint = train(name, **options)

@@ -79,7 +79,7 @@ def _epoch(learner: Learner, task: Task, schedule: Schedule, settings: Settings,
     steps = max(task.epoch_size // schedule.batch, 1)
     losses = []
     for step, batch in enumerate(tqdm(task.batches(rng, schedule.batch), title, steps, leave=False, disable=None)):
-        losses.append(learner.step(*batch, schedule.rate_share((index + step / steps) / settings.epochs)))
+        losses.append(learner.step(batch[0], batch[1], schedule.rate_share((index + step / steps) / settings.epochs)))
         if not math.isfinite(losses[-1]):
             raise SdkError(f"the loss became {losses[-1]} in {title}; the last checkpoint is intact")
     images, targets = task.validation

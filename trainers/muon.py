@@ -6,7 +6,7 @@ from trainers.recipe import Schedule
 
 _MOMENTUM = 0.9
 _SQUARE_DECAY = 0.99
-_VECTOR_SHARE = 0.25  # of the rate, for Adam on biases, scales and depthwise kernels
+_VECTOR_SHARE = 0.25  # of the rate, for Adam on biases and scales
 
 
 class Muon:
@@ -19,9 +19,7 @@ class Muon:
         self._rate, self._head_rate = schedule.rate, schedule.head_rate
         self._outputs_last = outputs_last
         self._is_head = ["head" in name for name, _ in named_weights]
-        self._is_kernel = [
-            weight.ndim == 4 and "head" not in name and "depthwise" not in name for name, weight in named_weights
-        ]
+        self._is_kernel = [weight.ndim == 4 and "head" not in name for name, weight in named_weights]
         moments = [np.zeros_like(weight) for _, weight in named_weights for _ in range(2)]
         self.state = [*moments, np.zeros((), np.int64)]
 

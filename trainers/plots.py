@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -16,7 +17,7 @@ from trainers.run_folder import Checkpoint
 from trainers.tasks.judging import judge
 from trainers.tasks.task import Task
 
-_TEXT = {"fontproperties": FontProperties(fname=FONT_FILE, size=8), "parse_math": False}
+_TEXT: dict[str, Any] = {"fontproperties": FontProperties(fname=FONT_FILE, size=8), "parse_math": False}
 _SHOWN = 32
 
 

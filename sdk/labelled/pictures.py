@@ -21,4 +21,6 @@ class LabelledPictures:
         return len(self.images)
 
     def subset(self, keep: np.ndarray) -> "LabelledPictures":
-        return replace(self, images=[self.images[index] for index in np.flatnonzero(keep)], targets=self.targets[keep])
+        return replace(
+            self, images=[self.images[index] for index in np.flatnonzero(keep).tolist()], targets=self.targets[keep]
+        )

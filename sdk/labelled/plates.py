@@ -66,9 +66,11 @@ def _from_name(path: Path) -> LabelledPhoto:
             text = _CCPD_PROVINCES[province] + office + "".join(symbols[index] for index in rest[1:])
             return LabelledPhoto(path, [PlateLabel(text, np.roll(points, 2, axis=0))])  # CCPD starts bottom-right
     # A counter after the text must be set apart: 京AD12345 and 京AD1234 with a 5 are different plates.
-    for part in re.split(r"[_(（]|(?<=\w{5})[-\s]", path.stem):
-        if is_legal(tidy(part)):
-            return LabelledPhoto(path, [PlateLabel(tidy(part))])
+    words = re.split(r"[_()（）\-\s]+", path.stem)
+    for count in 1, 2, 3:  # 京A-12345 is two words
+        for text in (tidy("".join(words[at : at + count])) for at in range(len(words))):
+            if is_legal(text):
+                return LabelledPhoto(path, [PlateLabel(text)])
     raise DataError(f"{path} has no plate text in its name; expected a name like 京A12345_2.jpg, or a labels.csv")
 
 

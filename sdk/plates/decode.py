@@ -7,8 +7,8 @@ import numpy as np
 
 from sdk.plates.grammar import as_written, is_legal
 
-_BEAM = 12
-_UNLIKELY = 2e-3
+_BEAM = 8
+_UNLIKELY = 4e-3
 # A legal text must be about this likely, beside the best illegal one, to be preferred to it.
 _ILLEGAL_PRIOR = 0.05
 
@@ -21,22 +21,26 @@ def likely_texts(columns: np.ndarray, alphabet: Sequence[str]) -> dict[str, floa
     for step, symbol, chance in zip(steps.tolist(), symbols.tolist(), columns[steps, symbols].tolist(), strict=True):
         options[step].append((alphabet[symbol], chance))
 
-    beam = {"": (1.0, 0.0)}  # a prefix's probability of ending in a blank, and in its last character
+    beam = [(1.0, "", 1.0, 0.0)]  # a prefix's probability, the prefix, and the parts that end in a blank and do not
     for step, blank in enumerate(blanks):
-        grown = {prefix: ((closed + open_) * blank, 0.0) for prefix, (closed, open_) in beam.items()}
-        for character, chance in options.get(step, ()):
-            for prefix, (closed, open_) in beam.items():
+        if step not in options:
+            beam = [(total * blank, prefix, total * blank, 0.0) for total, prefix, _, _ in beam]
+            continue
+        floor = beam[0][0] * _UNLIKELY / 4
+        grown = {prefix: [total * blank, 0.0] for total, prefix, _, _ in beam}
+        for character, chance in options[step]:
+            for total, prefix, closed, repeating in beam:
+                if total * chance < floor:
+                    break
                 if prefix[-1:] == character:
-                    grown[prefix] = grown[prefix][0], grown[prefix][1] + open_ * chance
-                    open_ = 0.0
-                earlier = grown.get(prefix + character, (0.0, 0.0))
-                grown[prefix + character] = earlier[0], earlier[1] + (closed + open_) * chance
-        if step in options:
-            ranked = sorted(grown.items(), key=lambda item: -sum(item[1]))[:_BEAM]
-            floor = sum(ranked[0][1]) * _UNLIKELY / 4
-            grown = {prefix: ends for prefix, ends in ranked if sum(ends) >= floor}
-        beam = grown
-    return {as_written(text): sum(ends) for text, ends in beam.items()}
+                    grown[prefix][1] += repeating * chance
+                    total = closed
+                grown.setdefault(prefix + character, [0.0, 0.0])[1] += total * chance
+        ranked = sorted(
+            [(closed + rest, prefix, closed, rest) for prefix, (closed, rest) in grown.items()], reverse=True
+        )
+        beam = [each for each in ranked[:_BEAM] if each[0] >= floor] or ranked[:1]
+    return {as_written(text): total for total, text, _, _ in beam}
 
 
 def choose(texts: dict[str, float]) -> tuple[str, float]:

@@ -44,7 +44,7 @@ class PlateDetector:
     def predict_batch(self, images: Iterable[ImageLike]) -> list[list[Detection]]:
         results = []
         for photos in chunks(map(load_image, several(images)), 1 if self.device == "cpu" else PHOTOS_AT_ONCE):
-            scans = {index: (photo, scan_scales(*photo.shape[1::-1], None)[0]) for index, photo in enumerate(photos)}
+            scans = {index: (photo, scan_scales(photo.shape)[0]) for index, photo in enumerate(photos)}
             found = self.refiner.refine(photos, self.propose(scans))
             results += [
                 [each.to_detection(photo) for each in found if each.photo == at] for at, photo in enumerate(photos)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from sdk.plates.grid import NARROWEST, PADDING_GREY, STRIDE, WIDEST
-from sdk.preprocess import resize
+from sdk.preprocess import shrink
 
 _USUAL_SIDE = 288  # of a square as large as the reduced photo
 _LARGEST_SIDE = 800
@@ -15,9 +15,9 @@ _LIMIT_SIDE = 3000  # whatever `min_plate_width` asks for
 _LEVEL_STEP = 4
 
 
-def scan_scales(width: int, height: int, min_plate_width: float | None) -> list[float]:
+def scan_scales(shape: tuple[int, ...], min_plate_width: float | None = None) -> list[float]:
     """The scale of the first scan, and perhaps a finer one for when the first finds nothing sure."""
-    side = math.sqrt(width * height)
+    side = math.sqrt(shape[0] * shape[1])
     if min_plate_width:
         return [min((NARROWEST + 3) / min_plate_width, 1, _LIMIT_SIDE / side)]
     scale = min(max(_USUAL_SIDE / side, min(NARROWEST / _LEGIBLE_WIDTH, _LARGEST_SIDE / side)), 1)
@@ -29,8 +29,8 @@ def levels(image: np.ndarray, scale: float, only_finest: bool = False) -> list[t
     found = []
     level = image
     while True:
-        width, height = (max(round(side * scale), 1) for side in level.shape[1::-1])
-        level = resize(level, (width, height), samples=2)
+        level = shrink(level, scale, samples=2)
+        height, width = level.shape[:2]
         padding = 0, -height % STRIDE, 0, -width % STRIDE
         padded = cv2.copyMakeBorder(level, *padding, cv2.BORDER_CONSTANT, value=(PADDING_GREY,) * 3)
         found.append((padded, np.array([image.shape[1] / width, image.shape[0] / height], np.float32)))

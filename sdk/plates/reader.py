@@ -101,11 +101,11 @@ class PlateReader:
             part = photos[index][top:bottom, left:right]
             if not part.size:
                 raise SdkError(f"roi {self.roi} lies outside the picture, which is {photos[index].shape[1::-1]}")
-            for scale in scan_scales(*part.shape[1::-1], self.min_plate_width)[finer : finer + 1]:
+            for scale in scan_scales(part.shape, self.min_plate_width)[finer : finer + 1]:
                 scans[index] = part, scale
         proposals = self.detector.propose(scans, only_finest=finer)
         if self.roi:
-            proposals = [replace(each, corners=each.corners + np.float32([left, top])) for each in proposals]
+            proposals = [replace(each, corners=each.corners + np.array([left, top], np.float32)) for each in proposals]
         return self.detector.refiner.refine(photos, proposals)
 
     def _scan_finer(self, photos: list[np.ndarray], pending: list[int]) -> list[Candidate]:
@@ -158,5 +158,5 @@ def _to_plate(photo: np.ndarray, candidate: Candidate, reading: Reading) -> Plat
     # Most plates get a refiner's score near 1; a doubt there is worth less than the recogniser's.
     is_plate = min(candidate.score / 0.8, 1)
     place = candidate.to_detection(photo)
-    score = reading.score * in_frame * is_plate
-    return Plate(**vars(reading) | {"score": score}, corners=place.corners, box=place.box)
+    reading = replace(reading, score=reading.score * in_frame * is_plate)
+    return Plate(**vars(reading), corners=place.corners, box=place.box)

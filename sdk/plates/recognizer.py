@@ -23,8 +23,8 @@ from sdk.session import Session
 
 Place = tuple[np.ndarray, np.ndarray]  # a picture, and a plate's corners in it
 
-_SURE = 0.97
-_HOPELESS = 0.02  # the chance of being a whole plate under which other cuts are not worth trying
+_SURE = 0.93
+_HOPELESS = 0.2  # the chance of being a whole plate under which other cuts are not worth trying
 _OTHER_CUTS = (-0.035, -0.08, 1.035, 1.08), (-0.02, 0.05, 1.0, 0.95)
 _HOME_ODDS = 30  # the home province is taken to be as common as all the others together
 _FOLDED = Layout.TWO_ROWS, Layout.SMALL_TWO_ROWS
@@ -129,8 +129,8 @@ class PlateRecognizer:
     def _reading(self, look: _Look, layout: Layout) -> Reading:
         text, chance = choose(look.texts)
         colour = COLOURS[look.colours.index(max(look.colours))]
-        if len(text) == 7:  # a green plate has eight characters, and with its last one lost it still looks legal
-            chance *= 1 - 0.9 * sum(look.colours[_GREENS])
+        # Only green plates have eight characters, and a text with its last one lost or invented can look legal.
+        chance *= 1 - 0.9 * (sum(look.colours[_GREENS]) if len(text) == 7 else look.colours[COLOURS.index("blue")])
         calibration = self.session.spec.calibration
         chance *= look.whole
         score = sigmoid(calibration.get("slope", 1.0) * logit(chance) + calibration.get("offset", 0.0))

@@ -19,7 +19,9 @@ def warp(image: np.ndarray, quad: np.ndarray, size: tuple[int, int]) -> np.ndarr
     """The quad's contents, upright at `size`. A large quad is sampled finely and averaged, so that it does not alias."""
     samples = min(max(int(sides(quad)[0] / size[0] + 0.6), 1), 4)
     width, height = size[0] * samples, size[1] * samples
-    matrix = cv2.getPerspectiveTransform(rectangle(-0.5, -0.5, width - 0.5, height - 0.5), np.float32(quad - 0.5))
+    matrix = cv2.getPerspectiveTransform(
+        rectangle(-0.5, -0.5, width - 0.5, height - 0.5), np.array(quad - 0.5, np.float32)
+    )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     if max(image.shape) > 32_000:  # OpenCV 4 addresses the source with 16 bits
         left, top = np.clip(quad.min(0) - 2, 0, np.subtract(image.shape[1::-1], 1)).astype(int)

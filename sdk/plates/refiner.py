@@ -22,7 +22,7 @@ class PlateRefiner:
     def refine(self, photos: list[np.ndarray], proposals: list[Candidate]) -> list[Candidate]:
         """The proposals that are plates, best first, with exact corners."""
         spec = self.session.spec
-        plates = []
+        plates: list[Candidate] = []
         for is_last_look in False, True:
             if not proposals:
                 break
@@ -31,7 +31,7 @@ class PlateRefiner:
                 stretch_contrast(warp(photos[each.photo], quad, spec.size))
                 for each, quad in zip(proposals, seen, strict=True)
             ]
-            unsettled = []
+            unsettled: list[Candidate] = []
             for proposal, quad, output in zip(proposals, seen, self.session.run(np.array(views))[0], strict=True):
                 score, offsets = sigmoid(float(output[0])), output[1:]
                 if score < spec.thresholds["plate"]:

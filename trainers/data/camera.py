@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-_GRAIN = np.random.default_rng(0).standard_normal(1 << 21, np.float32)
+_GRAIN: np.ndarray = np.random.default_rng(0).standard_normal(1 << 21, np.float32)
 _GAMMAS = (255 * np.linspace(0, 1, 256) ** 1.5 ** np.linspace(-1, 1, 33)[:, None]).round().astype(np.uint8)
 _LUMA = (0.114, 0.587, 0.299)
 
@@ -42,10 +42,12 @@ def lighting(image: np.ndarray, rng: Generator) -> np.ndarray:
     height, width = image.shape[:2]
     choice = rng.random()
     if choice < 0.35:
-        glare = cv2.resize(np.float32(rng.random((2, 4, 1)) ** 4 * rng.uniform(60, 220) * np.ones(3)), (width, height))
+        glare = cv2.resize(
+            np.array(rng.random((2, 4, 1)) ** 4 * rng.uniform(60, 220) * np.ones(3), np.float32), (width, height)
+        )
         return cv2.add(image, glare, dtype=cv2.CV_8U)
     if choice < 0.7:
-        light = cv2.resize(np.float32(rng.uniform(0.45, 1.3, (2, 3, 1)) * np.ones(3)), (width, height))
+        light = cv2.resize(np.array(rng.uniform(0.45, 1.3, (2, 3, 1)) * np.ones(3), np.float32), (width, height))
     else:
         light = np.ones(image.shape, np.float32)
         left, right = rng.uniform(-0.3, 1.1, 2) * height

@@ -21,7 +21,7 @@ _SIGN_WORDS = "停车场出入口禁止通行注意安全中国银行电话有�
 
 
 def pick(items: Sequence[Item], rng: Generator) -> Item:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 class Stage:
@@ -56,7 +56,7 @@ class Stage:
                 image, (left - rim[0], top - rim[1]), (left + width + rim[0], top + height + rim[1]), shade, -1
             )
         image[top : top + height, left : left + width] = plate.image
-        return replace(plate, image=image, corners=plate.corners + np.float32([left, top]))
+        return replace(plate, image=image, corners=plate.corners + np.array([left, top], np.float32))
 
     def lettering(self, rng: Generator) -> Sighting:
         """A timestamp, a sign, or the enlarged number painted on a lorry."""

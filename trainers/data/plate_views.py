@@ -60,7 +60,7 @@ def cut_off(plate: Sighting, rng: Generator) -> Sighting:
         end[1] = bottom - (0.25 + lost) * (bottom - top)
     start = start.clip(0, end - 2)
     image = plate.image[start[1] : end[1], start[0] : end[0]]
-    return replace(plate, image=image, corners=np.float32(plate.corners - start), layout=Layout.PARTIAL)
+    return replace(plate, image=image, corners=np.array(plate.corners - start, np.float32), layout=Layout.PARTIAL)
 
 
 def cover(plate: Sighting, rng: Generator) -> Sighting:
@@ -78,5 +78,5 @@ def smear_province(view: np.ndarray, rng: Generator) -> np.ndarray:
     """A one-row view whose first character is past reading."""
     width = view.shape[1]
     smeared = cv2.GaussianBlur(view[:, : width // 4], (0, 0), rng.uniform(3.2, 6))
-    weight = np.float32(np.tile(np.clip((0.175 * width - np.arange(width // 4)) / 4, 0, 1), (len(view), 1)))
+    weight = np.array(np.tile(np.clip((0.175 * width - np.arange(width // 4)) / 4, 0, 1), (len(view), 1)), np.float32)
     return cv2.hconcat([cv2.blendLinear(smeared, view[:, : width // 4], weight, 1 - weight), view[:, width // 4 :]])

@@ -10,12 +10,13 @@ from sdk.spec import ModelSpec
 
 def loss_for(spec: ModelSpec, label_smoothing: float) -> Callable[..., tf.Tensor]:
     """The loss takes the targets, and then the network's outputs."""
-    return {
+    losses: dict[str, Callable[..., tf.Tensor]] = {
         "classifier": lambda targets, logits: _cross_entropy(targets, logits, label_smoothing),
         "plate-detector": _detector_loss,
         "plate-refiner": _refiner_loss,
         "plate-recognizer": _recognizer_loss,
-    }[spec.kind]
+    }
+    return losses[spec.kind]
 
 
 def _cross_entropy(targets: tf.Tensor, logits: tf.Tensor, smoothing: float = 0.0) -> tf.Tensor:

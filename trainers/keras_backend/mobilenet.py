@@ -30,7 +30,8 @@ def features(
             x = keras.layers.ZeroPadding2D(kernel // 2)(x)
         options = {"strides": stride, "padding": "valid" if stride > 1 else "same", "use_bias": False}
         if filters is None:
-            x = keras.layers.DepthwiseConv2D(kernel, name=f"{name}.conv.depthwise", **options)(x)
+            # Frozen: on a CPU, these few weights' gradients would take over a third of each step.
+            x = keras.layers.DepthwiseConv2D(kernel, name=f"{name}.conv.depthwise", trainable=False, **options)(x)
         else:
             x = keras.layers.Conv2D(filters, kernel, name=f"{name}.conv", **options)(x)
         x = FusedBatchNorm(frozen_norm, name=f"{name}.bn")(x)

@@ -23,5 +23,5 @@ def network(spec: ModelSpec) -> keras.Model:
     return keras.Model(image, pooled_logits(mobilenet.features(image), spec))
 
 
-SCHEDULE = Schedule("muon", 0.002, batch=64, epochs=5, label_smoothing=0.05)
+SCHEDULE = Schedule("muon", 0.0012, batch=64, epochs=5, label_smoothing=0.05)
 RECIPE = Recipe("keras", data, f"{credits.CATS}; {mobilenet.TERMS}", network, SCHEDULE, mobilenet.load_imagenet_weights)

@@ -20,4 +20,4 @@ def network(spec: ModelSpec) -> keras.Model:
     return keras.Model(image, grid)
 
 
-RECIPE = Recipe("keras", FindingTask, credits.PLATES, network, Schedule("muon", 0.012, batch=32, epochs=40))
+RECIPE = Recipe("keras", FindingTask, credits.PLATES, network, Schedule("muon", 0.006, batch=32, epochs=20))

@@ -19,4 +19,4 @@ def network(spec: ModelSpec) -> keras.Model:
     return keras.Model(image, layers.Flatten()(layers.Conv2D(9, 1, kernel_initializer="zeros", name="head")(x)))
 
 
-RECIPE = Recipe("keras", RefiningTask, credits.PLATES, network, Schedule("muon", 0.012, batch=128, epochs=12))
+RECIPE = Recipe("keras", RefiningTask, credits.PLATES, network, Schedule("muon", 0.007, batch=128, epochs=9))

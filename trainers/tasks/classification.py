@@ -10,7 +10,7 @@ import numpy as np
 from sdk.errors import DataError, ImageError
 from sdk.images import load_image
 from sdk.labelled.pictures import LabelledPictures
-from sdk.preprocess import prepare, resize
+from sdk.preprocess import prepare, shrink
 from sdk.spec import ModelSpec
 from trainers.tasks.task import Batch
 
@@ -77,9 +77,7 @@ def _load(pictures: LabelledPictures, short_side: int) -> dict[int, np.ndarray]:
         except ImageError as error:
             print(f"skipped: {error}", file=sys.stderr)
             continue
-        scale = short_side / min(image.shape[:2])
-        size = round(image.shape[1] * scale), round(image.shape[0] * scale)
-        loaded[index] = resize(image, size) if scale < 1 else image
+        loaded[index] = shrink(image, short_side / min(image.shape[:2]))
     return loaded
 
 

@@ -41,7 +41,7 @@ class FindingTask(SampledTask):
     def echo(self, sample: Sample, rng: Generator) -> Sample:
         image, target = super().echo(sample, rng)
         if rng.random() < 0.6:  # a mirror negates the offset across and both angles
-            image, target = cv2.flip(image, 1), target[:, ::-1] * np.float32([1, 1, -1, 1, 1, 1, -1, -1])
+            image, target = cv2.flip(image, 1), target[:, ::-1] * np.array([1, 1, -1, 1, 1, 1, -1, -1], np.float32)
         return image, target
 
 
@@ -64,7 +64,7 @@ class _Collages:
                 if rng.random() < 0.88:
                     tile = canvas[top * _FINE : bottom * _FINE, left * _FINE : right * _FINE]
                     for quad in self._paste(self._plate(rng), tile, rng):
-                        _mark(target, quad + np.float32([left, top]), (left, top, right, bottom))
+                        _mark(target, quad + np.array([left, top], np.float32), (left, top, right, bottom))
         return _photograph(cv2.resize(canvas, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA), rng), target
 
     def _plate(self, rng: Generator) -> Sighting:
@@ -102,7 +102,11 @@ class _Collages:
         if rng.random() < 0.15:
             tile[:] = PADDING_GREY if rng.random() < 0.7 else rng.integers(2) * 255
         cv2.warpAffine(plate.image, matrix, tile.shape[1::-1], tile, borderMode=cv2.BORDER_TRANSPARENT)
-        return [] if plate.layout == Layout.NOT_A_PLATE else [np.float32(quad @ linear.T + shift) for quad in corners]
+        return (
+            []
+            if plate.layout == Layout.NOT_A_PLATE
+            else [np.array(quad @ linear.T + shift, np.float32) for quad in corners]
+        )
 
 
 def _mark(target: np.ndarray, quad: np.ndarray, tile: tuple[int, int, int, int]) -> None:
@@ -116,8 +120,8 @@ def _mark(target: np.ndarray, quad: np.ndarray, tile: tuple[int, int, int, int])
     unclear = np.outer(down < max(1.1 * STRIDE, (bottom - top) / 3), across < max(1.1 * STRIDE, (right - left) / 3))
     target[unclear & (target[..., 0] == 0), 1] = 0
     if NARROWEST - 1 <= width <= WIDEST + 1:
-        for row in np.flatnonzero(down < 0.7 * STRIDE):
-            for column in np.flatnonzero(across < 0.7 * STRIDE):
+        for row in np.flatnonzero(down < 0.7 * STRIDE).tolist():
+            for column in np.flatnonzero(across < 0.7 * STRIDE).tolist():
                 target[row, column] = 1, 1, *encode_pose(pose, row, column)
 
 

@@ -91,7 +91,7 @@ class ReadingTask(SampledTask):
             whole = pick([self._crops.draw, self._framed.draw, self._rendered], rng)(rng)
             plate = pick([plate_views.cut_off, plate_views.cover], rng)(whole, rng)
             if rng.random() < 0.3:  # the corners enclose only what is left
-                plate = replace(plate, corners=plate.corners.clip(0, np.float32(plate.image.shape[1::-1])))
+                plate = replace(plate, corners=plate.corners.clip(0, np.array(plate.image.shape[1::-1], np.float32)))
         else:
             plate = self._not_a_plate(rng)
         return augmented_sample(plate, rng)

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sdk.plates.geometry import from_pose, rectangle, region, to_pose
+from sdk import PlateDetector, PlateRecognizer
+from sdk.plates.geometry import frame_of, from_pose, overlap, rectangle, to_pose
 from sdk.plates.grammar import Layout
 from sdk.plates.rectify import SURROUNDINGS, stretch_contrast, surroundings, warp
 from sdk.spec import ModelSpec
@@ -60,13 +61,14 @@ class RefiningTask(SampledTask):
         ] or self._corpus.scenes
         rng = np.random.default_rng(0)
         real = held.patches + held.scenes * 2
-        real += [self._elsewhere(held, rng) for _ in range(len(real) // 2)]
+        real += _false_proposals(held, rng)
+        self._false = _false_proposals(self._corpus, rng)
         self.validation = stack(_sample(plate, rng, worsen=False) for plate in real)
 
     def sample(self, rng: Generator) -> Sample:
         corpus, choice = self._corpus, rng.random()
         if choice < 0.22:
-            return _sample(self._elsewhere(corpus, rng), rng)
+            return _sample(pick(self._false, rng), rng)
         if choice < 0.26:
             return _sample(self._stage.lettering(rng), rng)
         plate = pick(self._varied if rng.random() < 0.2 else corpus.patches, rng)
@@ -82,22 +84,24 @@ class RefiningTask(SampledTask):
             plate = plate_views.cut_off(plate, rng)
         return _sample(plate, rng)
 
-    @staticmethod
-    def _elsewhere(corpus: Corpus, rng: Generator) -> Sighting:
-        """A plate-shaped place with no plate; of a few, the one with the most upright strokes."""
-        host = pick(pick([corpus.scenes, corpus.foreign], rng), rng) if rng.random() < 0.45 else None
-        image = host.image if host else pick(corpus.backgrounds, rng)
-        plates = [host.corners, *host.others] if host else []
-        best, most = rectangle(0, 0, 30, 10), -1.0
-        for _ in range(6):
-            width = int(np.exp(rng.uniform(np.log(24), np.log(0.6 * min(image.shape[:2]) + 24))))
-            height = int(width / rng.uniform(1.8, 4))
-            left, top = rng.integers(max(image.shape[1] - width, 1)), rng.integers(max(image.shape[0] - height, 1))
-            quad = rectangle(left, top, left + width, top + height)
-            if any(cv2.intersectConvexConvex(region(quad, 0.1, 0, 0.9, 1), plate)[0] > 0 for plate in plates):
-                continue
-            small = cv2.resize(image[top : top + height, left : left + width], (24, 8))
-            strokes = cv2.norm(small[:, 1:], small[:, :-1], cv2.NORM_L1)
-            if strokes > most:
-                best, most = quad, strokes
-        return replace(Sighting(image, best, None), layout=Layout.NOT_A_PLATE)
+
+def _false_proposals(corpus: Corpus, rng: Generator) -> list[Sighting]:
+    """Where the shipped detector sees plates that are not there: these are what the refiner must reject."""
+    detector, recognizer = PlateDetector(device="cpu"), PlateRecognizer(device="cpu")
+    detector.session.spec = replace(detector.session.spec, thresholds={"proposal": 0.15})
+    photos: list[tuple[np.ndarray, list[np.ndarray]]] = [(image, []) for image in corpus.backgrounds * 3]
+    photos += [(each.image, [each.corners, *each.others]) for each in corpus.scenes + corpus.foreign]
+    found = [Sighting(image, frame_of(image), None, layout=Layout.NOT_A_PLATE) for image in corpus.backgrounds]
+    for image, plates in photos:
+        quads = [each.corners for each in detector.propose({0: (image, rng.uniform(0.45, 1))})]
+        # A proposal on a part of a large plate is false too.
+        quads = [quad for quad in quads if all(overlap(quad, plate, by_union=True) < 0.1 for plate in plates)][:8]
+        # Scenes hold plates that nobody labelled.
+        readings = recognizer.read([(image, quad) for quad in quads]) if plates else []
+        unlabelled = {index for index, reading in enumerate(readings) if reading.score > 0.002}
+        found += [
+            Sighting(image, quad, None, layout=Layout.NOT_A_PLATE)
+            for at, quad in enumerate(quads)
+            if at not in unlabelled
+        ]
+    return found
