@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import clips, conditions, latency, machine, sweep
-from benchmarks.accuracy import Tally, score_plates, score_set
+from benchmarks.accuracy import GROUPINGS, Tally, score_plates, score_set
 from benchmarks.models import SAMPLE, SHIPPED_NAMES, identity, open_model
 from benchmarks.peer import compare_with_peer
 from benchmarks.report import as_html
@@ -44,9 +44,12 @@ def _accuracy(options: argparse.Namespace) -> Result:
     predictor = open_model(options.model, options.device, options.threads)
     tallies = {str(place): score_set(predictor, place, Tally(), options.skip_province) for place in options.data}
     together = Tally()
-    together.answers = [answer for tally in tallies.values() for answer in tally.answers]
+    for tally in tallies.values():
+        for name, entries in vars(tally).items():
+            getattr(together, name).extend(entries)
+    groups = together.by_group(GROUPINGS[options.by]) if options.by else []
     sets = [{"name": name, **tally.summary()} for name, tally in tallies.items()]
-    return {**identity(predictor), "sets": sets, "reliability": together.summary()["reliability"]}
+    return {**identity(predictor), "sets": sets, "groups": groups, "reliability": together.summary()["reliability"]}
 
 
 def _conditions(options: argparse.Namespace) -> Result:
@@ -91,6 +94,7 @@ def _parser() -> argparse.ArgumentParser:
     add = command(_accuracy, "score a model on labelled sets, and list its misses")
     add("model", nargs="?", default="plates", metavar="MODEL", help=_MODEL_HELP)
     add("--data", type=Path, nargs="+", required=True, metavar="SET")
+    add("--by", choices=GROUPINGS, help="also break the result down")
     add("--skip-province", action="store_true", help="compare plates without their first character")
     add = command(_conditions, "score the plate reader on photos changed to hard conditions")
     add("model", nargs="?", default="plates", metavar="MODEL")

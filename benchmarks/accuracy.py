@@ -1,6 +1,7 @@
 """How often a model is right on a labelled set, what it misses, and whether its scores mean what they say."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,33 +15,47 @@ from sdk.labelled import plates
 from sdk.labelled.formats import read_test_set
 from sdk.labelled.plates import PlateLabel
 from sdk.plates.geometry import overlap
+from sdk.plates.grammar import kind_of
 
 Case = tuple[str, ImageLike, list[PlateLabel]]  # a name, a picture and its plates
 
 SURE = 0.9
+GROUPINGS: dict[str, Callable[[str], str]] = {"province": lambda text: text[0], "kind": kind_of, "class": str}
 _BIN_EDGES = 0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1.0001
 
 
 class Tally:
     def __init__(self) -> None:
-        self.total = 0
         self.answers: list[tuple[float, bool]] = []  # each score, and whether it was right
+        self.expected: list[str] = []
+        self.colours: list[bool] = []  # whether the colour was right too, where one is labelled
         self.misses: list[dict[str, Any]] = []
         self.unlabelled: list[dict[str, Any]] = []  # plates read where the labels have none
 
     def add(self, name: str, expected: str, answer: str | None, score: float, is_right: bool) -> None:
-        self.total += 1
+        self.expected.append(expected)
         if answer is not None:
             self.answers.append((score, is_right))
         if not is_right:
             self.misses.append({"picture": name, "expected": expected, "got": answer, "score": round(score, 3)})
+
+    def by_group(self, group_of: Callable[[str], str]) -> list[dict[str, Any]]:
+        totals, missed = (
+            Counter(map(group_of, self.expected)),
+            Counter(group_of(miss["expected"]) for miss in self.misses),
+        )
+        return [
+            {"group": name, "right": total - missed[name], "of": total, "%": 100 - 100 * missed[name] / total}
+            for name, total in sorted(totals.items())
+        ]
 
     def summary(self) -> dict[str, Any]:
         scores, right = np.array(self.answers).reshape(-1, 2).T
         bins = np.digitize(scores, _BIN_EDGES)
         return {
             "right": int(right.sum()),
-            "total": self.total,
+            "total": len(self.expected),
+            "colour_right": float(np.mean(self.colours)) if self.colours else None,
             "sure": int((scores >= SURE).sum()),
             "sure_and_wrong": int(((scores >= SURE) & (right == 0)).sum()),
             "reliability": [
@@ -88,6 +103,8 @@ def score_plates(predictor: Predictor, cases: Iterable[Case], tally: Tally, skip
         for label in labels:
             exact = [read for read in reads if label.text and read.text[start:] == label.text[start:]]
             near = exact or [read for read in reads if read.text[start:] not in texts and _is_at(read, label)]
+            if exact and label.colour:
+                tally.colours.append(exact[0].colour == label.colour)
             if near:
                 reads.remove(near[0])
             if label.text:

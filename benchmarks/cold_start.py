@@ -1,4 +1,4 @@
-"""A new process that reads one picture and prints its peak memory: python -m benchmarks.cold_start MODEL DEVICE PICTURE"""
+"""Read one picture, and print the peak memory: python -m benchmarks.cold_start MODEL DEVICE PICTURE"""
 
 import json
 import sys

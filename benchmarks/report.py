@@ -22,7 +22,7 @@ def as_html(result: dict[str, Any]) -> str:
     hashes = {file: digest for each in (result, *models) for file, digest in each.get("sha256", {}).items()}
     for title, facts in ("Machine", result["machine"]), ("Model files (SHA-256)", hashes):
         parts.append(_table((title, [{"": name, "value": value} for name, value in facts.items()])))
-    head = f'<!doctype html><html lang="en"><meta charset="utf-8"><title>edgesight benchmark</title><style>{_STYLE}</style>'
+    head = f'<!doctype html><html lang="en"><meta charset="utf-8"><title>edgesight</title><style>{_STYLE}</style>'
     return f"{head}<h1>edgesight benchmark</h1>{''.join(parts)}</html>"
 
 
@@ -36,7 +36,7 @@ def _table(table: Table) -> str:
 
 
 def _svg(width: int, height: int, shapes: list[str]) -> str:
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif" font-size="12">'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" style="font:12px sans-serif">'
     return "\n".join([opening, '<rect width="100%" height="100%" fill="white"/>', *shapes, "</svg>\n"])
 
 
@@ -53,7 +53,8 @@ def _bar_plot(values: dict[str, float]) -> str:
 
 def reliability_plot(bins: list[dict[str, float]]) -> str:
     shapes = [
-        '<path d="M50 20V320H350" fill="none" stroke="black"/><path d="M50 320L350 20" stroke="#aaa" stroke-dasharray="4"/>'
+        '<path d="M50 20V320H350" fill="none" stroke="black"/>',
+        '<path d="M50 320L350 20" stroke="#aaa" stroke-dasharray="4"/>',
     ]
     for tick in 0, 0.5, 1:
         shapes.append(

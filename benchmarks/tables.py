@@ -56,11 +56,13 @@ def tables_of(result: dict[str, Any]) -> list[Table]:
                         "scored 0.9+": each["sure"],
                         "of those wrong": each["sure_and_wrong"],
                         "unlabelled reads": len(each["unlabelled"]),
+                        "colour right": each["colour_right"],
                     }
                     for each in sets
                 ],
             ),
         ]
+    tables.append(("By group", result.get("groups", [])))
     if "tracking" in result:
         tables.append(
             ("Tracking", [{"": name.replace("_", " "), "value": value} for name, value in result["tracking"].items()])
@@ -103,7 +105,7 @@ def comparison(before: dict[str, Any], after: dict[str, Any]) -> list[Table]:
 
 def cells(rows: list[Row]) -> list[list[str]]:
     """The header, then the rows."""
-    columns = list(dict.fromkeys(column for row in rows for column in row))
+    columns = list(dict.fromkeys(column for row in rows for column in row if row[column] is not None))
     return [columns, *([_cell(row.get(column)) for column in columns] for row in rows)]
 
 

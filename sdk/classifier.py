@@ -16,7 +16,7 @@ from sdk.session import Session
 
 class Classifier:
     def __init__(self, model: ModelPath, *, device: str = "auto", threads: int | None = None) -> None:
-        self.session = Session(model, "classifier", default="no-model", device=device, threads=threads)
+        self.session = Session(model, "classifier", device=device, threads=threads)
 
     @property
     def device(self) -> str:

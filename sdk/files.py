@@ -12,7 +12,7 @@ from sdk.errors import SdkError
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path beside `path`, which takes its place if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{os.getpid()}.partial{path.suffix}")
+    scratch = path.with_name(f".{os.urandom(6).hex()}.partial{path.suffix}")
     try:
         yield scratch
         with scratch.open("rb+") as written:

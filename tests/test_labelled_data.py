@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 from sdk.errors import DataError
 from sdk.labelled import belgiumts, catvnoncat, cifar, folders, mnist, plates
+from sdk.plates.grammar import PROVINCES
 from tests.drawn import idx, mnist_files, save, write_shapes
 from trainers.data import downloads
 from trainers.data.plate_designs import DESIGNS
@@ -162,6 +163,21 @@ def test_text_in_a_file_name(tmp_path_factory, design, seed, pattern):
     text, folder = design.random_text(np.random.default_rng(seed)), tmp_path_factory.mktemp("named")
     save(folder / f"{pattern.format(text)}.jpg", PIXEL)
     assert plates.read(folder)[0].plates[0].text == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
+def test_label_tables_in_excels_encodings(encoding, tmp_path):
+    save(tmp_path / "a.jpg", PIXEL)
+    for provinces in *PROVINCES, PROVINCES:
+        texts = [f"{province}A1234{number}" for province in provinces for number in range(9)]
+        (tmp_path / "labels.csv").write_text(
+            "\r\n".join(["image,text", *(f"a.jpg,{text}" for text in texts)]), encoding
+        )
+        if provinces == "鲁" and encoding == "gbk":  # these bytes are valid UTF-8 too
+            with pytest.raises(DataError, match="line 2.*UTF-8"):
+                plates.read(tmp_path)
+        else:
+            assert [label.text for label in plates.read(tmp_path)[0].plates] == texts
 
 
 def test_a_ccpd_name(tmp_path):

@@ -95,7 +95,8 @@ def test_the_page_in_a_browser(client, tmp_path):
         page.on("request", lambda request: requested.append(request.url))
         page.goto(str(client.base_url))
         dropped = page.evaluate_handle(
-            "bytes => { const drag = new DataTransfer(); drag.items.add(new File([new Uint8Array(bytes)], 'car.jpg')); return drag }",
+            "bytes => { const drag = new DataTransfer(); "
+            "drag.items.add(new File([new Uint8Array(bytes)], 'car.jpg')); return drag }",
             list(PHOTO),
         )
         page.dispatch_event("#drop", "drop", {"dataTransfer": dropped})

@@ -34,9 +34,10 @@ def test_the_shipped_models_keep_to_their_sizes():
 
 def test_predicting_changes_no_setting_of_the_host_program():
     program = """
-import cv2, logging, PIL.Image, PIL.ImageFile, warnings
+import cv2, logging, PIL.Image, PIL.ImageFile
 def settings():
-    return cv2.getNumThreads(), PIL.Image.MAX_IMAGE_PIXELS, PIL.ImageFile.LOAD_TRUNCATED_IMAGES, logging.root.handlers[:]
+    pillow = PIL.Image.MAX_IMAGE_PIXELS, PIL.ImageFile.LOAD_TRUNCATED_IMAGES
+    return cv2.getNumThreads(), pillow, logging.root.handlers[:]
 before = settings()
 import sdk
 sdk.PlateReader(threads=1).predict(open("benchmarks/sample.jpg", "rb").read()[:-40])

@@ -1,6 +1,7 @@
 """Training recipes for Paddle and TensorFlow. Run `python -m trainers list`."""
 
 import os
+import warnings
 
 import cv2
 
@@ -13,3 +14,4 @@ os.environ.setdefault("GLOG_minloglevel", "2")
 if cv2.checkHardwareSupport(_AVX2):
     # Paddle's MKL otherwise takes its slowest path on AMD processors.
     os.environ.setdefault("MKL_DEBUG_CPU_TYPE", "7" if cv2.checkHardwareSupport(_AVX512) else "5")
+warnings.filterwarnings("ignore", "No ccache found")  # Paddle's, at every import; nothing here compiles

@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from sdk.cli.running import positive, run_command
-from trainers.recipe import load_recipe, summaries
+from trainers.loop import train
+from trainers.recipe import summaries
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -27,9 +28,6 @@ def main(argv: list[str] | None = None) -> None:
         return
     if not options["data"] or not options["out"]:
         parser.error("--data and --out are required")
-
-    load_recipe(name)  # first, so that a missing framework is what the error names
-    from trainers.loop import train
 
     checkpoint = train(name, **options)
     best = checkpoint.history[checkpoint.best_epoch - 1]

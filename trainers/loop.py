@@ -8,7 +8,6 @@ import numpy as np
 from tqdm import tqdm
 
 from sdk.errors import DataError, SdkError
-from trainers import plots
 from trainers.learner import Learner, make_learner
 from trainers.recipe import Schedule, load_recipe
 from trainers.run_folder import Checkpoint, Epoch, RunFolder, Settings, shipped_weights
@@ -32,6 +31,8 @@ def train(
     if not resuming and out.exists() and (out.is_file() or any(out.iterdir())):
         raise SdkError(f"{out} is not empty; choose another --out, or pass --resume to go on with a run")
     recipe = load_recipe(name)
+    from trainers import plots  # after the recipe, so that a missing extra is named by its framework
+
     settings = Settings(name, str(data), epochs or recipe.schedule.epochs, seed or 0, str(start) if start else None)
     if resuming:
         earlier, spec = run.describe()

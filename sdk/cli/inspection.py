@@ -47,6 +47,7 @@ def doctor(options: argparse.Namespace) -> int:
 def doubled_installs(installed: set[str]) -> list[str]:
     doubled = [found for family in _FAMILIES if len(found := [name for name in family if name in installed]) > 1]
     return [
-        f"{' and '.join(found)} overwrite each other; repair: pip uninstall -y {' '.join(found)} && pip install {found[0]}"
+        f"{' and '.join(found)} overwrite each other; "
+        f"repair: pip uninstall -y {' '.join(found)} && pip install {found[0]}"
         for found in doubled
     ]

@@ -4,12 +4,12 @@ import csv
 import io
 import json
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import charset_normalizer
 import numpy as np
 
 from sdk.errors import DataError
@@ -19,6 +19,8 @@ from sdk.plates.grammar import ALPHABET, LETTERS, is_legal
 
 _CCPD_NAME = re.compile(r"\d+-[^-]+-[^-]+-((?:\d+[&_]\d+_?){4})-((?:\d+_){6,7}\d+)-")
 _CCPD_PROVINCES = "皖沪津渝冀晋蒙辽吉黑苏浙京闽赣鲁豫鄂湘粤桂琼川贵云藏陕甘青宁新"
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_ENCODINGS = ["utf_8", "gb18030", "utf_16"]  # what Excel writes in China
 _IMAGE_COLUMNS = ("image", "file", "filename", "file name", "path", "图片", "文件", "文件名")
 _TEXT_COLUMNS = ("text", "plate", "label", "车牌", "车牌号", "车牌号码")
 
@@ -52,7 +54,7 @@ def read(place: Path) -> list[LabelledPhoto]:
 
 def tidy(text: str) -> str:
     """As people type it (full-width, lower case, with the dot or spaces) to as the reader gives it."""
-    return re.sub(r"[\s·•・.\-\u200b]", "", unicodedata.normalize("NFKC", text)).upper()
+    return re.sub(r"[\s·•・.\-\u200b]", "", text.translate(_FULL_WIDTH)).upper()
 
 
 def _from_name(path: Path) -> LabelledPhoto:
@@ -75,13 +77,10 @@ def _from_name(path: Path) -> LabelledPhoto:
 
 
 def _from_file(file: Path) -> list[LabelledPhoto]:
-    try:
-        content = file.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise DataError(f'{file} is not UTF-8; in the spreadsheet, save it as "CSV UTF-8"') from None
+    content = str(charset_normalizer.from_path(file, cp_isolation=_ENCODINGS, threshold=1.0).best() or "")
     is_json = file.suffix.lower() in (".jsonl", ".json")
     photos: dict[Path, LabelledPhoto] = {}
-    for number, row in enumerate(content.split("\n"), 1) if is_json else _table_rows(content, file):
+    for number, row in enumerate(content.splitlines(), 1) if is_json else _table_rows(content, file):
         try:
             if isinstance(row, str) and not row.strip():
                 continue
@@ -103,7 +102,7 @@ def _from_file(file: Path) -> list[LabelledPhoto]:
 def _table_rows(content: str, file: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """The header is the first line that names both columns, which also tells the delimiter."""
     for delimiter in ",;\t|":
-        rows = csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True)
+        rows = csv.reader(io.StringIO(content, newline=""), delimiter=delimiter, skipinitialspace=True)
         columns = None
         try:
             for row in rows:
@@ -131,7 +130,8 @@ def _label(fields: dict[str, Any]) -> PlateLabel:
         text = tidy(text)
         if not 7 <= len(text) <= 8 or set(text) - set(ALPHABET + "O") or "O" in text[2:]:
             raise ValueError(
-                f"{fields['text']!r} is no plate text; expected 7 or 8 characters, with no I or O in the serial"
+                f"{fields['text']!r} is no plate text; expected 7 or 8 characters, with no I or O in the serial "
+                "(if it looks garbled, save the file as UTF-8)"
             )
     corners = fields.get("corners") or (rectangle(*fields["box"]).tolist() if fields.get("box") else None)
     if corners is not None and np.shape(corners) != (4, 2):

@@ -14,7 +14,7 @@ _ILLEGAL_PRIOR = 0.05
 
 
 def likely_texts(columns: np.ndarray, alphabet: Sequence[str]) -> dict[str, float]:
-    """Texts and their probabilities. `columns` holds, for each step, the alphabet's probabilities and then the blank's."""
+    """Texts and their probabilities. Each step of `columns` has the alphabet's probabilities, then the blank's."""
     blanks = columns[:, -1].tolist()
     steps, symbols = np.nonzero(columns[:, :-1] > _UNLIKELY)
     options: dict[int, list[tuple[str, float]]] = defaultdict(list)

@@ -55,16 +55,14 @@ def _judge_refiner(spec: ModelSpec, outputs: list[np.ndarray], targets: np.ndarr
 
 
 def _judge_detector(spec: ModelSpec, outputs: list[np.ndarray], targets: np.ndarray) -> Verdict:
-    """A picture is right if every plate is proposed, and no more than one cell is without cause."""
-    proposed = outputs[0][..., 0] > logit(spec.thresholds["proposal"])
-    is_plate = targets[..., 0] > 0
-    false_alarms = (proposed & ~is_plate & (targets[..., 1] > 0)).sum((1, 2))
+    """A picture is right if every plate is proposed, at the threshold that gives one false cell in two pictures.
+
+    The spec's own threshold would reward whichever epoch happens to score timidly.
+    """
+    logits, is_plate = outputs[0][..., 0], targets[..., 0] > 0
+    proposed = logits > np.sort(logits[~is_plate & (targets[..., 1] > 0)])[-len(logits) // 2]
     # The cells of one plate share its size, which tells the plates of a picture apart.
-    missed = np.array(
-        [
-            len(set(sizes[plate]) - set(sizes[plate & hit]))
-            for sizes, plate, hit in zip(targets[..., 4], is_plate, proposed, strict=True)
-        ]
-    )
-    answers = [f"{miss} missed, {false} false" for miss, false in zip(missed, false_alarms, strict=True)]
-    return Verdict((missed == 0) & (false_alarms <= 1), answers, float(missed.mean() + 0.1 * false_alarms.mean()))
+    pictures = zip(targets[..., 4], is_plate, proposed, strict=True)
+    missed = np.array([len(set(sizes[plate]) - set(sizes[plate & hit])) for sizes, plate, hit in pictures])
+    pose_error = np.abs(outputs[0][..., 1:] - targets[..., 2:])[is_plate].mean()
+    return Verdict(missed == 0, [f"{count} missed" for count in missed], float(missed.mean() + pose_error))

@@ -1,4 +1,4 @@
-"""Tuning the recogniser to one site: the user's plates, mixed with rendered ones so that it forgets no province or kind."""
+"""Tuning the recogniser to one site: the user's plates, mixed with rendered ones so that it forgets nothing."""
 
 import sys
 from collections.abc import Iterator
