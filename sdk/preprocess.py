@@ -32,8 +32,8 @@ def resize(image: np.ndarray, size: tuple[int, int], samples: int = _SAMPLES_A_S
     if image.shape[:2] == (height, width):
         return image
     step = max(image.shape[1] / width, image.shape[0] / height)
-    if step <= samples:
-        return _resize_in_bands(image, size, cv2.INTER_AREA if step > 2 else cv2.INTER_LINEAR)
+    if step <= samples or samples == 1:
+        return _resize_in_bands(image, size, cv2.INTER_AREA if 2 < step <= samples else cv2.INTER_LINEAR)
     sampled = _resize_in_bands(image, (width * samples, height * samples), cv2.INTER_NEAREST_EXACT)
     return _resize_in_bands(sampled, size, cv2.INTER_AREA)
 

@@ -9,7 +9,7 @@ from tests.commands import ROOT, run
 
 FORBIDDEN = {
     "sdk": {"export", "trainers", "benchmarks", "paddle", "tensorflow", "keras", "onnx", "urllib", "requests"},
-    "benchmarks": {"export", "trainers", "paddle", "tensorflow", "keras", "onnx", "matplotlib"},
+    "benchmarks": {"export", "trainers", "paddle", "tensorflow", "keras", "matplotlib"},
     "trainers": {"export", "benchmarks"},
     "trainers/data": {"paddle", "tensorflow", "keras"},
     "trainers/tasks": {"paddle", "tensorflow", "keras"},

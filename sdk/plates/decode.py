@@ -1,5 +1,6 @@
 """From the recogniser's columns to a text: a CTC prefix search, with the grammar as a prior."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -22,13 +23,15 @@ def likely_texts(columns: np.ndarray, alphabet: Sequence[str]) -> dict[str, floa
         options[step].append((alphabet[symbol], chance))
 
     beam = [(1.0, "", 1.0, 0.0)]  # a prefix's probability, the prefix, and the parts that end in a blank and do not
-    for step, blank in enumerate(blanks):
-        if step not in options:
-            beam = [(total * blank, prefix, total * blank, 0.0) for total, prefix, _, _ in beam]
-            continue
+    done = 0
+    for step, characters in options.items():
+        if step > done:  # nothing but blanks since the last step
+            gap = math.prod(blanks[done:step])
+            beam = [(total * gap, prefix, total * gap, 0.0) for total, prefix, _, _ in beam]
+        blank, done = blanks[step], step + 1
         floor = beam[0][0] * _UNLIKELY / 4
         grown = {prefix: [total * blank, 0.0] for total, prefix, _, _ in beam}
-        for character, chance in options[step]:
+        for character, chance in characters:
             for total, prefix, closed, repeating in beam:
                 if total * chance < floor:
                     break
@@ -40,7 +43,7 @@ def likely_texts(columns: np.ndarray, alphabet: Sequence[str]) -> dict[str, floa
             [(closed + rest, prefix, closed, rest) for prefix, (closed, rest) in grown.items()], reverse=True
         )
         beam = [each for each in ranked[:_BEAM] if each[0] >= floor] or ranked[:1]
-    return {as_written(text): total for total, text, _, _ in beam}
+    return {as_written(text): total * math.prod(blanks[done:]) for total, text, _, _ in beam}
 
 
 def choose(texts: dict[str, float]) -> tuple[str, float]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+import cv2
 import numpy as np
 
 from sdk.batching import chunks, several
@@ -19,6 +20,7 @@ from sdk.session import Session
 
 PHOTOS_AT_ONCE = 8  # on an accelerator
 _NARROWEST_LEGIBLE = 30  # pixels of the photo
+_NEIGHBOURS = np.ones((1, 3), np.uint8)  # in its row only: the row below can hold another plate
 _MOST_CELLS = 6 * MOST_CANDIDATES
 
 
@@ -52,13 +54,16 @@ class PlateDetector:
             ]
         return results
 
-    def propose(self, scans: dict[int, tuple[np.ndarray, float]], only_finest: bool = False) -> list[Candidate]:
-        """Rough places. `scans` gives, by index, each photo and the scale at which to scan it."""
+    def propose(self, scans: dict[int, tuple[np.ndarray, float]], is_retry: bool = False) -> list[Candidate]:
+        """Rough places. `scans` gives, by index, each photo and the scale at which to scan it.
+
+        A retry scans only at that scale, and takes weaker proposals.
+        """
         by_shape = defaultdict(list)
         for index, (photo, scale) in scans.items():
-            for level, factors in levels(photo, scale, only_finest):
+            for level, factors in levels(photo, scale, only_finest=is_retry):
                 by_shape[level.shape].append((index, level, factors))
-        threshold = logit(self.session.spec.thresholds["proposal"])
+        threshold = logit(self.session.spec.thresholds["retry" if is_retry else "proposal"])
         candidates = []
         for group in by_shape.values():
             inputs = group[0][1][None] if len(group) == 1 else np.stack([level for _, level, _ in group])
@@ -71,7 +76,8 @@ class PlateDetector:
 
 
 def _peaks(logits: np.ndarray, threshold: float) -> list[tuple[int, int]]:
-    cells = np.flatnonzero(logits > threshold)
+    """The cells over the threshold. Several see one plate, so one that is much weaker than a neighbour is left out."""
+    cells = np.flatnonzero((logits > threshold) & (logits > cv2.dilate(logits, _NEIGHBOURS) - 1))
     if len(cells) > _MOST_CELLS:
         cells = cells[np.argsort(-logits.flat[cells])[:_MOST_CELLS]]
     return [divmod(cell, logits.shape[1]) for cell in cells.tolist()]

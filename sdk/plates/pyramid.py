@@ -8,9 +8,10 @@ import numpy as np
 from sdk.plates.grid import NARROWEST, PADDING_GREY, STRIDE, WIDEST
 from sdk.preprocess import shrink
 
-_USUAL_SIDE = 288  # of a square as large as the reduced photo
+_USUAL_SIDE = 236  # of a square as large as the reduced photo
 _LARGEST_SIDE = 800
-_LEGIBLE_WIDTH = 50  # a large photo is scanned down to plates this wide, until it reaches the largest side
+_FINEST_SCALE = NARROWEST / 27  # a narrower plate than this cannot be read
+_COARSEST_SCALE = NARROWEST / 50  # until the reduced photo reaches the largest side
 _LIMIT_SIDE = 3000  # whatever `min_plate_width` asks for
 _LEVEL_STEP = 4
 
@@ -20,8 +21,8 @@ def scan_scales(shape: tuple[int, ...], min_plate_width: float | None = None) ->
     side = math.sqrt(shape[0] * shape[1])
     if min_plate_width:
         return [min((NARROWEST + 3) / min_plate_width, 1, _LIMIT_SIDE / side)]
-    scale = min(max(_USUAL_SIDE / side, min(NARROWEST / _LEGIBLE_WIDTH, _LARGEST_SIDE / side)), 1)
-    return [scale, min(1.6 * scale, 1)] if scale < 0.8 and scale * side < 1.5 * _USUAL_SIDE else [scale]
+    scale = min(max(_USUAL_SIDE / side, min(_COARSEST_SCALE, _LARGEST_SIDE / side)), _FINEST_SCALE)
+    return [scale, 1.6 * scale] if scale * side < 1.8 * _USUAL_SIDE else [scale]
 
 
 def levels(image: np.ndarray, scale: float, only_finest: bool = False) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -29,7 +30,7 @@ def levels(image: np.ndarray, scale: float, only_finest: bool = False) -> list[t
     found = []
     level = image
     while True:
-        level = shrink(level, scale, samples=2)
+        level = shrink(level, scale, samples=1 if scale > _COARSEST_SCALE / 1.2 and level is image else 2)
         height, width = level.shape[:2]
         padding = 0, -height % STRIDE, 0, -width % STRIDE
         padded = cv2.copyMakeBorder(level, *padding, cv2.BORDER_CONSTANT, value=(PADDING_GREY,) * 3)

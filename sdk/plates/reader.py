@@ -103,7 +103,7 @@ class PlateReader:
                 raise SdkError(f"roi {self.roi} lies outside the picture, which is {photos[index].shape[1::-1]}")
             for scale in scan_scales(part.shape, self.min_plate_width)[finer : finer + 1]:
                 scans[index] = part, scale
-        proposals = self.detector.propose(scans, only_finest=finer)
+        proposals = self.detector.propose(scans, is_retry=finer)
         if self.roi:
             proposals = [replace(each, corners=each.corners + np.array([left, top], np.float32)) for each in proposals]
         return self.detector.refiner.refine(photos, proposals)

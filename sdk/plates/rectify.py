@@ -17,7 +17,7 @@ _LEAST_RANGE = 40  # grey levels; a flatter view is mostly noise, and is not str
 
 def warp(image: np.ndarray, quad: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """The quad's contents, upright at `size`. A large quad is sampled finely and averaged, against aliasing."""
-    samples = min(max(int(sides(quad)[0] / size[0] + 0.6), 1), 4)
+    samples = min(max(int(sides(quad)[0] / size[0] / 2.2 + 0.9), 1), 4)
     width, height = size[0] * samples, size[1] * samples
     matrix = cv2.getPerspectiveTransform(
         rectangle(-0.5, -0.5, width - 0.5, height - 0.5), np.array(quad - 0.5, np.float32)

@@ -23,7 +23,7 @@ def network(spec: ModelSpec) -> keras.Model:
     return keras.Model(image, pooled_logits(mobilenet.features(image, enlarge=3, blocks=9), spec))
 
 
-SCHEDULE = Schedule("muon", 0.002, batch=96, epochs=7, label_smoothing=0.1)
+SCHEDULE = Schedule("muon", 0.002, batch=96, epochs=6, label_smoothing=0.1)
 RECIPE = Recipe(
     "keras", data, f"{credits.CIFAR}; {mobilenet.TERMS}", network, SCHEDULE, mobilenet.load_imagenet_weights
 )
