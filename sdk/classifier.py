@@ -38,11 +38,11 @@ class Classifier:
     def _classify(self, inputs: np.ndarray, top_k: int) -> list[Classification]:
         if top_k < 1:
             raise SdkError(f"top_k is {top_k}; expected 1 or more")
-        labels = self.labels
-        chances = softmax(self.session.run(inputs)[0], self.session.spec.calibration.get("temperature", 1.0))
+        spec, labels = self.session.spec, self.labels
+        chances = softmax(self.session.run(inputs)[0], spec.calibration.get("temperature", 1.0))
         results = []
         for pixels, scores in zip(inputs, chances, strict=True):
-            if _is_blank(pixels):  # no network has learnt what nothing looks like, and it would answer all the same
+            if (spec.doubts_blanks or spec.fit == "ink") and _is_blank(pixels):
                 scores[:] = 1 / len(labels)
             order = (-scores).argsort(kind="stable")[:top_k].tolist()
             top = tuple((labels[index], float(scores[index])) for index in order)

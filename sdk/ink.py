@@ -6,6 +6,7 @@ import numpy as np
 _THUMBNAIL_SIDE = 40  # up to here a picture is all character, with no room for uneven light
 _INK_SHARE = 20 / 28  # of the side, as in MNIST
 _FAINTEST_INK = 16
+_SMALLEST_CHARACTER = 7  # pixels; anything less is dust
 _THINNEST_STROKE = 0.08  # of the character's longer side
 
 
@@ -21,6 +22,8 @@ def centre_ink(grey: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     if not is_thumbnail:
         ink = strokes = _thicken(_drop_specks(strokes))
     x, y, width, height = cv2.boundingRect(strokes)
+    if max(width, height) < _SMALLEST_CHARACTER:
+        return canvas
     scale = _INK_SHARE * min(size) / max(width, height)
     fitted = max(1, round(width * scale)), max(1, round(height * scale))
     method = cv2.INTER_AREA if scale < 0.8 else cv2.INTER_LINEAR
@@ -36,8 +39,9 @@ def _ink_on_even_ground(grey: np.ndarray) -> np.ndarray:
     darkest, lightest = cv2.minMaxLoc(grey)[:2]
     ground = float(border[len(border) // 2])
     if ground - darkest > lightest - ground:
-        grey, ground = 255 - grey, 255 - ground
-    return cv2.subtract(grey, np.full_like(grey, ground))
+        grey, ground, border = 255 - grey, 255 - ground, 255 - border[::-1]
+    grain = ground - float(border[len(border) // 10])  # measured on the side that ink does not reach
+    return cv2.subtract(grey, np.full_like(grey, min(ground + 1.5 * grain, 255)))
 
 
 def _ink_on_paper(grey: np.ndarray) -> np.ndarray:

@@ -22,6 +22,7 @@ class ModelSpec:
     colour: Colour = "bgr"
     fit: Fit = "stretch"
     labels: tuple[str, ...] = ()
+    doubts_blanks: bool = False  # a picture of one flat colour is no class; never so where classes may be colours
     thresholds: dict[str, float] = field(default_factory=dict)
     calibration: dict[str, float] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)

@@ -37,7 +37,10 @@ def test_digits_as_people_have_them(way):
 
 
 def test_blank_paper_scores_low():
-    paper = (np.linspace(150, 240, 300) + np.random.default_rng(0).normal(0, 5, (300, 300))).astype(np.uint8)
+    paper = (
+        (np.linspace(150, 240, 300) + np.random.default_rng(0).normal(0, 5, (300, 300))).clip(0, 255).astype(np.uint8)
+    )
+    paper[200:203, 100:103] = 0  # dust
     assert sdk.DigitClassifier().predict(paper).score < 0.2
     assert sdk.DigitClassifier().predict(paper[:28, :28]).score < 0.2
 

@@ -17,7 +17,7 @@ from export.request import ExportError, Request
 from tests.commands import command, refusal, succeed, wait_until
 from tests.drawn import write_shapes
 
-RED = np.full((30, 40, 3), (10, 20, 250), np.uint8) - np.eye(30, 40, dtype=np.uint8)[..., None]
+RED = np.full((30, 40, 3), (10, 20, 250), np.uint8)
 FLAGS = "--labels", "red,green,blue", "--colour", "rgb", "--mean", 100, 110, 120, "--std", 50
 DESCRIPTION = {"labels": "red,green,blue", "colour": "rgb", "mean": [100], "std": [50]}
 LOGITS = (np.array([250, 20, 10]) - [100, 110, 120]) / 50

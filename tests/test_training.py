@@ -46,7 +46,7 @@ def test_paddle_from_data_to_prediction(mnist, tmp_path):
 
 
 def test_keras_from_data_to_prediction(signs, tmp_path):
-    train("signs", signs, tmp_path / "run", epochs=90)
+    train("signs", signs, tmp_path / "run", epochs=50)
     succeed("export", tmp_path / "run", "--out", tmp_path / "model.onnx", "--half", "--native", tmp_path / "native")
     assert (tmp_path / "native" / "saved_model.pb").exists()
     squares = sdk.Classifier(tmp_path / "model.onnx").predict_batch(sorted((signs / "Training" / "00001").iterdir()))

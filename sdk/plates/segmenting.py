@@ -64,7 +64,8 @@ def segment(plate: np.ndarray) -> list[np.ndarray]:
             spans[0] = spans[0][0], right
         elif band[:, left:right].any(1).mean() > 0.5:  # not the dot
             spans.append((left, right))
-    return [_square(band[:, left:right]) for left, right in spans]
+    # The bar of an E or L at the very top or bottom crosses too few strokes to be in the band.
+    return [_square(ink[max(top - 4, 0) : bottom + 4, left:right]) for left, right in spans]
 
 
 def _runs(flags: np.ndarray) -> list[tuple[int, int]]:
@@ -73,6 +74,7 @@ def _runs(flags: np.ndarray) -> list[tuple[int, int]]:
 
 
 def _square(character: np.ndarray) -> np.ndarray:
-    character = cv2.dilate(np.pad(character, 1).astype(np.uint8) * 255, _BOLDER)
+    rows = np.flatnonzero(character.any(1))
+    character = cv2.dilate(np.pad(character[rows[0] : rows[-1] + 1], 1).astype(np.uint8) * 255, _BOLDER)
     spare = [max(character.shape) - side for side in character.shape]
     return np.pad(character, [(each // 2, each - each // 2) for each in spare])

@@ -37,6 +37,8 @@ def handwriting(image: np.ndarray, rng: Generator) -> np.ndarray:
 
 def sign(image: np.ndarray, rng: Generator) -> np.ndarray:
     """Never mirrored: left and right are different signs."""
+    if rng.random() < 0.15:  # bleached by the sun
+        image = cv2.convertScaleAbs(image, alpha=(kept := rng.uniform(0.4, 0.9)), beta=(1 - kept) * 300)
     image = camera.recolour(wobble(image, rng, degrees=9, stretch=0.13, shift=0.08), rng)
     if rng.random() < 0.35:
         image = camera.lighting(image, rng)

@@ -14,7 +14,7 @@ from trainers.tasks.classification import ClassificationTask
 
 
 def data(folder: Path) -> ClassificationTask:
-    spec = ModelSpec("classifier", 128, 128, "rgb")
+    spec = ModelSpec("classifier", 128, 128, "rgb", doubts_blanks=True)
     return ClassificationTask(folders.read(folder / "train"), spec, augment=augment.photo, held_out=0.07)
 
 

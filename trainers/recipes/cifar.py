@@ -14,7 +14,7 @@ from trainers.tasks.classification import ClassificationTask
 
 
 def data(folder: Path) -> ClassificationTask:
-    spec = ModelSpec("classifier", 32, 32, "rgb")
+    spec = ModelSpec("classifier", 32, 32, "rgb", doubts_blanks=True)
     return ClassificationTask(cifar_training_set(folder), spec, augment=augment.thumbnail, held_out=0.03)
 
 

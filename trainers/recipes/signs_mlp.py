@@ -20,7 +20,7 @@ def shift_and_turn(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def data(folder: Path) -> ClassificationTask:
-    return sign_task(folder, ModelSpec("classifier", 32, 32, "grey"), shift_and_turn, repeats=5)
+    return sign_task(folder, ModelSpec("classifier", 32, 32, "grey"), augment=shift_and_turn, repeats=5)
 
 
 def network(spec: ModelSpec) -> keras.Model:

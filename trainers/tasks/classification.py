@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from sdk.errors import DataError, ImageError
@@ -28,20 +29,27 @@ class ClassificationTask:
         groups: Sequence[object] | None = None,
         repeats: int = 1,
         balance: float = 0.0,
+        spare_rare: bool = False,
+        mirrors: dict[int, int] | None = None,
     ) -> None:
         """Pictures of one group (by default, exact copies) stay on one side of the validation split.
 
-        An epoch shows each picture `repeats` times. `balance`, from 0 to 1, evens out the classes.
+        An epoch shows each picture `repeats` times. `balance`, from 0 to 1, evens out the classes. With `spare_rare`,
+        a class too small to fill its share of validation gives none. `mirrors` maps a class to its mirror image's.
         """
         self.spec = replace(spec, labels=pictures.labels)
         loaded = _load(pictures, 2 * max(spec.size))
         images, targets = list(loaded.values()), pictures.targets[list(loaded)]
         keys = [str(groups[index]).encode() if groups else image.tobytes() for index, image in loaded.items()]
-        is_held = _hold_out(targets, np.array([zlib.crc32(key) for key in keys]), held_out)
+        is_held = _hold_out(targets, np.array([zlib.crc32(key) for key in keys]), held_out, spare_rare)
         if len(set(targets)) < 2 or not is_held.any():
             raise DataError("training needs at least two classes, with two or more different pictures in each")
         self.validation = self._stack([images[index] for index in np.flatnonzero(is_held)]), targets[is_held]
         self._images, self._targets = [images[index] for index in np.flatnonzero(~is_held)], targets[~is_held]
+        if mirrors:
+            mirrored = [at for at, target in enumerate(self._targets) if target in mirrors]
+            self._images += [cv2.flip(self._images[at], 1) for at in mirrored]
+            self._targets = np.array([*self._targets, *(mirrors[target] for target in self._targets[mirrored])])
         self._augment = augment
         self._plain = None if augment else self._stack(self._images)
         counts = np.bincount(self._targets)[self._targets]
@@ -81,11 +89,11 @@ def _load(pictures: LabelledPictures, short_side: int) -> dict[int, np.ndarray]:
     return loaded
 
 
-def _hold_out(targets: np.ndarray, groups: np.ndarray, share: float) -> np.ndarray:
-    """That share of each class's groups, and at least one if the class has two."""
+def _hold_out(targets: np.ndarray, groups: np.ndarray, share: float, spare_rare: bool) -> np.ndarray:
+    """That share of each class's groups; unless rare classes are spared, at least one of any two."""
     is_held = np.zeros(len(targets), bool)
     for target in np.unique(targets):
         members = np.unique(groups[targets == target])
-        count = min(max(round(share * len(members)), 1), len(members) - 1)
+        count = int(share * len(members)) if spare_rare else min(max(round(share * len(members)), 1), len(members) - 1)
         is_held |= (targets == target) & np.isin(groups, members[:count])
     return is_held

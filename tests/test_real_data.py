@@ -1,0 +1,42 @@
+"""Floors for the shipped models on real test sets, a little under the figures in the docs."""
+
+import pytest
+
+from benchmarks.accuracy import Tally, score_set
+from benchmarks.models import open_model
+from sdk import PlateReader, SegmentingRecognizer
+from sdk.model_file import SHIPPED
+from tests.drawn import texts
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "floor"),
+    [
+        ("plates", "plates/test/street", 0.95),
+        ("plates", "plates/test/traffic", 0.93),
+        ("plates", "plates/test/ccpd-blue", 0.96),
+        ("plates", "plates/test/ccpd-green", 0.95),
+        ("crops", "plates/test/crops", 0.955),
+        (str(SHIPPED / "plate-chars-lenet.onnx"), "plates/characters", 0.819),
+        ("digits", "mnist", 0.993),
+        ("digits", "digit-scans", 0.985),
+        ("signs", "belgiumts", 0.988),
+        ("cats", "cats", 0.96),
+        ("cats", "catvnoncat", 0.96),
+    ],
+)
+def test_accuracy(model, data, floor, real_data):
+    summary = score_set(open_model(model), real_data / data, Tally()).summary()
+    assert summary["right"] / summary["total"] >= floor
+
+
+def test_photos_with_no_plate(reader, real_data):
+    assert len(score_set(reader, real_data / "plates/test/no-plate", Tally()).unlabelled) <= 1
+
+
+def test_the_tutorials_plate_by_both_recognisers(reader, real_data):
+    picture = real_data / "plates" / "鲁A686EJ.png"
+    assert texts(reader.predict(picture)) == [picture.stem]
+    assert SegmentingRecognizer().predict(picture).text == picture.stem
+    assert texts(PlateReader(recognizer=SegmentingRecognizer()).predict(picture)) == [picture.stem]
+    assert texts(PlateReader(recognizer=SHIPPED / "plate-chars-lenet.onnx").predict(picture)) == [picture.stem]
