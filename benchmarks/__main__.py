@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks import clips, conditions, latency, machine, sweep
+from benchmarks import clips, conditions, latency, long_runs, machine, sweep
 from benchmarks.accuracy import GROUPINGS, Tally, score_plates, score_set
 from benchmarks.models import SAMPLE, SHIPPED_NAMES, identity, open_model
 from benchmarks.peer import compare_with_peer
@@ -15,7 +15,7 @@ from benchmarks.tables import as_text, comparison, tables_of
 from sdk import PlateReader, SdkError
 from sdk.cli.inputs import expand
 from sdk.cli.options import add_device_options
-from sdk.cli.running import run_command
+from sdk.cli.running import positive, run_command
 from sdk.files import refuse_existing, write_bytes
 from sdk.labelled import plates
 
@@ -66,6 +66,14 @@ def _sweep(options: argparse.Namespace) -> Result:
     return {"sweep": sweep.sweep(options.device)}
 
 
+def _folder(options: argparse.Namespace) -> Result:
+    return {"long_runs": long_runs.folder_job(expand(options.pictures), options.count)}
+
+
+def _endurance(options: argparse.Namespace) -> Result:
+    return {"long_runs": long_runs.endurance(options.count)}
+
+
 def _compare(before: Path, after: Path) -> str:
     try:
         return as_text(comparison(json.loads(before.read_bytes()), json.loads(after.read_bytes())))
@@ -102,6 +110,10 @@ def _parser() -> argparse.ArgumentParser:
     add = command(_tracking, "score and time the tracker on clips made from photos")
     add("--data", type=Path, required=True, metavar="SET", help="photos labelled with text and corners")
     command(_sweep, "time unusual inputs beside their floor")
+    add = command(_folder, "time the command line on a large folder")
+    add("--pictures", nargs="+", default=[str(SAMPLE)], metavar="PATH", help="repeated to fill the folder")
+    add("--count", type=positive, default=10_000)
+    command(_endurance, "watch the memory over many frames")("--count", type=positive, default=100_000)
     compare = commands.add_parser("compare", help="set two results side by side")
     compare.add_argument("results", type=Path, nargs=2, metavar="FILE.json")
     return parser

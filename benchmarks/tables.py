@@ -67,6 +67,7 @@ def tables_of(result: dict[str, Any]) -> list[Table]:
         tables.append(
             ("Tracking", [{"": name.replace("_", " "), "value": value} for name, value in result["tracking"].items()])
         )
+    tables.append(("Long runs", result.get("long_runs", [])))
     tables.append(("Beside the floor", result.get("sweep", [])))
     return [table for table in tables if table[1]]
 

@@ -64,3 +64,8 @@ def test_the_tracking_benchmark_counts_a_wrong_event_as_a_failure(labelled):
     right, wrong = plates.read(labelled)
     assert clips.score_tracking([right], "cpu")["once_and_right"] == 1
     assert clips.score_tracking([wrong], "cpu")["once_and_right"] == 0
+
+
+def test_the_long_runs_in_brief():
+    assert "20 photos, 1 at once" in succeed("benchmarks", "folder", "--count", 20)
+    assert "100 frames" in succeed("benchmarks", "endurance", "--count", 100)

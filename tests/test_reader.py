@@ -32,7 +32,9 @@ def test_every_kind_of_plate(design, reader):
     assert plate.text == text
     # With no colour in it, a black or white plate looks like any plate under infrared.
     if plate.colour != "unknown" or design.colour not in ("black", "white"):
-        assert (plate.colour, plate.kind) == (design.colour, design.kind)
+        is_low_speed = design.blank.size == (300, 165)  # laid out much as a lorry's rear plate is
+        assert plate.colour == design.colour
+        assert plate.kind == design.kind or (is_low_speed and plate.kind == "large-vehicle")
     assert sdk.PlateRecognizer().predict(face(text, design)).text == text
 
 

@@ -36,7 +36,9 @@ def degrade(view: np.ndarray, rng: Generator, softest: float) -> tuple[np.ndarra
         view = camera.blur(view, rng, rng.uniform(0.3, softest))
     elif draws[1] > 0.9:
         view = cv2.addWeighted(view, 2, cv2.GaussianBlur(view, (5, 5), 1.5), -1, 0)
-    if draws[2] < 0.15:
+    if draws[6] < 0.12:
+        view = camera.headlamp(view, rng)
+    elif draws[2] < 0.15:
         view = cv2.convertScaleAbs(view, alpha=rng.uniform(0.2, 0.7))
     if draws[3] < 0.5:
         view = camera.noise(view, rng, rng.uniform(0.02, 0.35) ** 1.3 * 1.5 * cv2.meanStdDev(view)[1].mean() + 1)

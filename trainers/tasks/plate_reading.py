@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from sdk.plates.geometry import frame_of
+from sdk.plates.geometry import frame_of, region
 from sdk.plates.grammar import ALPHABET, COLOURS, PROVINCES, Layout, as_stamped
 from sdk.plates.rectify import stretch_contrast, unfold, warp
 from sdk.spec import ModelSpec
@@ -44,6 +44,9 @@ def augmented_sample(plate: Sighting, rng: Generator) -> Sample:
         corners = plate_views.misplace(plate.corners, rng, across=(-0.048, 0.05), down=(lowest, 0.08), slant=0.06)
 
     text, layout = plate.text, plate.layout
+    if plate.source == "rendered" and layout == Layout.ONE_ROW and rng.random() < 0.03:
+        # Corners that miss most of the first character must not give a sure guess at it.
+        corners, layout = region(plate.corners, rng.uniform(0.085, 0.13), 0, 1, 1), Layout.PARTIAL
     if layout in (Layout.TWO_ROWS, Layout.SMALL_TWO_ROWS) and rng.random() < 0.75:
         view, layout = unfold(plate.image, corners, SPEC.size, layout), Layout.ONE_ROW
     else:

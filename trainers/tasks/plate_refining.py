@@ -37,6 +37,10 @@ def _as_proposed(corners: np.ndarray, rng: Generator) -> np.ndarray:
 def _sample(plate: Sighting, rng: Generator, worsen: bool = True) -> Sample:
     """The target is whether it is a plate, the weight of the corners, and their offsets in shares of the proposal."""
     seen = surroundings(_as_proposed(plate.corners, rng))
+    if rng.random() < 0.3:  # seen from the side, the far end is smaller and its characters are crowded
+        taper, centre = rng.uniform(-0.3, 0.3), plate.corners.mean(0)
+        depths = 1 + taper * np.array([[-1], [1], [1], [-1]])
+        seen = (centre + (seen - centre) / depths).astype(np.float32)
     view = warp(plate.image, seen, SPEC.size)
     if worsen:
         view = plate_views.degrade(view, rng, 0.9)[0]
