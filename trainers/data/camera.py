@@ -60,7 +60,7 @@ def headlamp(image: np.ndarray, rng: Generator) -> np.ndarray:
     """A dim picture, washed out from one side by a lamp."""
     height, width = image.shape[:2]
     across = np.exp(-(((np.arange(width) / width + rng.uniform(0, 0.5)) / rng.uniform(0.3, 0.7)) ** 2))
-    down = np.linspace(*rng.uniform(0.55, 1, 2), height)
+    down = np.linspace(rng.uniform(0.55, 1), rng.uniform(0.55, 1), height)
     glare = (rng.uniform(120, 280) * np.outer(down, across[:: rng.choice([-1, 1])])).astype(np.float32)
     dimmed = cv2.addWeighted(image, rng.uniform(0.25, 0.7), cv2.merge([glare] * 3), 1, 0, dtype=cv2.CV_8U)
     return noise(dimmed, rng, rng.uniform(1, 5))
