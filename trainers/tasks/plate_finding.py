@@ -17,7 +17,7 @@ from trainers.data.plate_corpus import Corpus, Sighting, load_corpus
 from trainers.data.plate_staging import Stage, pick, swap_plate
 from trainers.tasks.sampled import Sample, SampledTask, stack
 
-SPEC = ModelSpec("plate-detector", None, None, thresholds={"proposal": 0.7, "retry": 0.4})
+SPEC = ModelSpec("plate-detector", None, None, thresholds={"proposal": 0.5, "retry": 0.4})
 _SIDE = 192
 _FINE = 2  # the collage is drawn this much larger and then averaged, as the SDK reduces a photo
 _CELL_CENTRES = (np.arange(_SIDE // STRIDE) + 0.5) * STRIDE
