@@ -83,7 +83,9 @@ class PlateRecognizer:
             other, best = sorted((readings[place.photo], again), key=lambda each: each.score)
             # The better of two tries flatters itself, so the other keeps a say even when they agree.
             agreed = 0.85 * best.score + 0.15 * other.score
-            readings[place.photo] = replace(best, score=agreed if best.text == other.text else contested(best.score, other.score))
+            readings[place.photo] = replace(
+                best, score=agreed if best.text == other.text else contested(best.score, other.score)
+            )
         return readings
 
     def read(self, places: Sequence[Place]) -> list[Reading]:
