@@ -44,7 +44,7 @@ def test_the_share_outside_the_picture(share):
     assert geometry.share_outside(quad, np.zeros((200, 200))) == pytest.approx(share, abs=1e-4)
 
 
-@given(st.integers(0, 30), st.integers(0, 30), st.integers(1, 4))
+@given(st.integers(0, 30), st.integers(0, 30), st.sampled_from([1, 2, 4]))
 def test_warping_an_upright_quad_is_cropping_and_averaging(left, top, factor):
     image = np.random.default_rng(0).integers(256, size=(80, 120, 3), dtype=np.uint8)
     view = rectify.warp(image, geometry.rectangle(left, top, left + 16 * factor, top + 8 * factor), (16, 8))

@@ -70,10 +70,12 @@ def test_a_large_body_is_refused_with_or_without_a_length(client):
 
 def test_overload_is_shed_and_passes(client):
     with ExitStack() as stalled:
-        for _ in range(MAX_IN_FLIGHT + 8):
+        count = 0
+        while count < 2 * MAX_IN_FLIGHT and client.post("/plates", content=b"").status_code != 503:
             upload = stalled.enter_context(socket.create_connection(("127.0.0.1", client.base_url.port)))
             upload.sendall(b"POST /plates HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n")
-        wait_until(lambda: client.post("/plates", content=PHOTO).status_code == 503)
+            count += 1
+        assert MAX_IN_FLIGHT - 1 <= count < 2 * MAX_IN_FLIGHT
         assert client.get("/health").status_code == 200
     wait_until(lambda: client.post("/plates", content=PHOTO).status_code == 200)
 
