@@ -52,6 +52,11 @@ def test_warping_an_upright_quad_is_cropping_and_averaging(left, top, factor):
     assert np.abs(view - expected).max() <= 1.5
 
 
+def test_a_warp_in_several_bands_has_no_seams():
+    image = np.random.default_rng(0).integers(256, size=(300, 400, 3), dtype=np.uint8)
+    assert np.array_equal(rectify.warp(image, geometry.frame_of(image), (400, 300)), image)
+
+
 @given(sizes, sizes, sizes, sizes)
 def test_resizing_keeps_a_gradient_in_place(width, height, new_width, new_height):
     def gradient(rows, columns):

@@ -12,6 +12,7 @@ _ROWS = {
     Layout.SMALL_TWO_ROWS: ((0.13, 0.0, 0.87, 0.5), (0.01, 0.4, 0.99, 1.0)),
 }
 _TOP_ROW_SHARE = 5 / 16
+_BAND_PIXELS = 16_384  # OpenCV hands larger warps to its own threads, whatever `threads` says
 _LEAST_RANGE = 40  # grey levels; a flatter view is mostly noise, and is not stretched further
 
 
@@ -26,7 +27,12 @@ def warp(image: np.ndarray, quad: np.ndarray, size: tuple[int, int]) -> np.ndarr
     if max(image.shape) > 32_000:  # OpenCV 4 addresses the source with 16 bits
         left, top = np.clip(quad.min(0) - 2, 0, np.subtract(image.shape[1::-1], 1)).astype(int)
         return warp(image[top : top + 32_000, left : left + 32_000], quad - (left, top), size)
-    view = cv2.warpPerspective(image, matrix, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    view = np.empty((height, width, *image.shape[2:]), image.dtype)
+    rows = max(_BAND_PIXELS // width, 1)
+    for top in range(0, height, rows):
+        band = view[top : top + rows]
+        cv2.warpPerspective(image, matrix, (width, len(band)), band, flags, cv2.BORDER_REPLICATE)
+        matrix[:, 2] += rows * matrix[:, 1]
     return view if samples == 1 else cv2.resize(view, size, interpolation=cv2.INTER_AREA)
 
 
