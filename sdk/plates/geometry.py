@@ -11,6 +11,9 @@ def rectangle(left: float, top: float, right: float, bottom: float) -> np.ndarra
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)
 
 
+UNIT_SQUARE = rectangle(0, 0, 1, 1)
+
+
 def frame_of(image: np.ndarray) -> np.ndarray:
     return rectangle(0, 0, image.shape[1], image.shape[0])
 

@@ -4,13 +4,12 @@ import numpy as np
 
 from sdk.model_file import ModelPath
 from sdk.plates.candidates import Candidate, best_apart
-from sdk.plates.geometry import blend_weights, rectangle, sides
+from sdk.plates.geometry import UNIT_SQUARE, blend_weights, sides
 from sdk.plates.rectify import SURROUNDINGS, stretch_contrast, surroundings, warp
 from sdk.scores import sigmoid
 from sdk.session import Session
 
 _SETTLED = np.array([0.13, 0.3] * 4)  # a corner that moves further than this share of the plate gets a second look
-_UNIT = rectangle(0, 0, 1, 1)
 _VIEW_ORIGIN = np.array(SURROUNDINGS[:2])
 _VIEW_SIZE = np.array(SURROUNDINGS[2:]) - _VIEW_ORIGIN
 
@@ -36,7 +35,7 @@ class PlateRefiner:
                 score, offsets = sigmoid(float(output[0])), output[1:]
                 if score < spec.thresholds["plate"]:
                     continue
-                corners = blend_weights((_UNIT + offsets.reshape(4, 2) - _VIEW_ORIGIN) / _VIEW_SIZE) @ quad
+                corners = blend_weights((UNIT_SQUARE + offsets.reshape(4, 2) - _VIEW_ORIGIN) / _VIEW_SIZE) @ quad
                 is_settled = is_last_look or (np.abs(offsets) < _SETTLED).all()
                 if min(sides(corners)) >= 3:
                     (plates if is_settled else unsettled).append(Candidate(proposal.photo, corners, score))

@@ -6,12 +6,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sdk.plates.geometry import blend_weights, bounding_box, rectangle, region
+from sdk.plates.geometry import UNIT_SQUARE, blend_weights, bounding_box, rectangle, region
 from sdk.plates.grammar import Layout
 from trainers.data import camera
 from trainers.data.plate_corpus import Sighting
-
-_UNIT = rectangle(0, 0, 1, 1)
 
 
 def misplace(
@@ -22,7 +20,7 @@ def misplace(
     top, bottom = rng.uniform(*down, 2)
     points = rectangle(-left, -top, 1 + right, 1 + bottom)
     shear, tilt = rng.standard_normal(2) * slant
-    points += (_UNIT[:, ::-1] - 0.5) * (0.35 * shear, tilt) + rng.standard_normal((4, 2)) * slant * (0.07, 0.2)
+    points += (UNIT_SQUARE[:, ::-1] - 0.5) * (0.35 * shear, tilt) + rng.standard_normal((4, 2)) * slant * (0.07, 0.2)
     return blend_weights(points) @ corners
 
 

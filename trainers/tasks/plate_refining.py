@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from sdk import PlateDetector, PlateRecognizer
-from sdk.plates.geometry import frame_of, from_pose, overlap, rectangle, to_pose
+from sdk.plates.geometry import UNIT_SQUARE, frame_of, from_pose, overlap, rectangle, to_pose
 from sdk.plates.grammar import Layout
 from sdk.plates.rectify import SURROUNDINGS, stretch_contrast, surroundings, warp
 from sdk.spec import ModelSpec
@@ -19,7 +19,6 @@ from trainers.data.plate_staging import Stage, pick, swap_plate
 from trainers.tasks.sampled import Sample, SampledTask, stack
 
 SPEC = ModelSpec("plate-refiner", 40, 80, thresholds={"plate": 0.3})
-_UNIT = rectangle(0, 0, 1, 1)
 
 
 def _as_proposed(corners: np.ndarray, rng: Generator) -> np.ndarray:
@@ -45,7 +44,7 @@ def _sample(plate: Sighting, rng: Generator, worsen: bool = True) -> Sample:
     if worsen:
         view = plate_views.degrade(view, rng, 0.9)[0]
     to_shares = cv2.getPerspectiveTransform(seen, rectangle(*SURROUNDINGS))
-    offsets = cv2.perspectiveTransform(plate.corners[None], to_shares)[0] - _UNIT
+    offsets = cv2.perspectiveTransform(plate.corners[None], to_shares)[0] - UNIT_SQUARE
     is_plate = plate.layout != Layout.NOT_A_PLATE
     # A crop's edges are only roughly the plate's.
     weight = is_plate * (1.0 if plate.source.startswith(("ccpd", "web", "rendered")) else 0.1)
