@@ -15,7 +15,7 @@ from sdk.plates.candidates import Candidate
 from sdk.plates.decode import character_scores, choose, likely_texts
 from sdk.plates.geometry import frame_of, region
 from sdk.plates.grammar import COLOURS, PROVINCES, Layout, kind_of
-from sdk.plates.rectify import stretch_contrast, unfold
+from sdk.plates.rectify import even_light, unfold
 from sdk.plates.refiner import PlateRefiner
 from sdk.results import Reading
 from sdk.scores import contested, logit, sigmoid, softmax
@@ -113,9 +113,7 @@ class PlateRecognizer:
         if not places:
             return []
         spec = self.session.spec
-        views = [
-            stretch_contrast(unfold(*place, spec.size, layout)) for place, layout in zip(places, layouts, strict=True)
-        ]
+        views = [even_light(unfold(*place, spec.size, layout)) for place, layout in zip(places, layouts, strict=True)]
         logits, traits = self.session.run(np.array(views))
         columns = softmax(logits)
         if self.home_province:

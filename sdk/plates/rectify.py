@@ -1,5 +1,7 @@
 """Cutting the views that the refiner and the recogniser look at. Training calls these too."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -57,4 +59,22 @@ def stretch_contrast(view: np.ndarray) -> np.ndarray:
     middle = view[height // 4 : -height // 4, width // 6 : -width // 6]
     darkest, lightest = cv2.minMaxLoc(middle.reshape(len(middle), -1))[:2]
     gain = 224 / max(lightest - darkest, _LEAST_RANGE)
-    return cv2.addWeighted(view, gain, view, 0, 16 - gain * darkest)
+    return cv2.addWeighted(view, gain, view, 0, 16 - gain * darkest, dtype=cv2.CV_8U)
+
+
+def even_light(view: np.ndarray) -> np.ndarray:
+    """`stretch_contrast`, once the slow change of light along the plate is taken out: glare would clip the province."""
+    rows = view.reshape(len(view), -1).astype(np.float32)
+    margin = len(view) // 5
+    fit, curves = _parabola(view.shape[1])
+    rows -= fit @ rows[margin:-margin].sum(0) / (len(view) - 2 * margin) @ curves
+    return stretch_contrast(rows.reshape(view.shape))
+
+
+@cache
+def _parabola(width: int) -> tuple[np.ndarray, np.ndarray]:
+    """What takes a row of BGR pixels to the three terms of a parabola, and back. Its ends may be past the plate."""
+    across = np.linspace(-1, 1, width).repeat(3)
+    inside = np.abs(across) < 0.88
+    curves = np.vander(across.clip(-0.88, 0.88), 3)
+    return np.linalg.pinv(curves * inside[:, None]).astype(np.float32), curves.T.astype(np.float32)

@@ -15,6 +15,10 @@ from sdk.labelled import plates
 from sdk.plates.geometry import frame_of, sides
 from sdk.plates.grammar import Layout, kind_of
 
+# The CRC-32s of crops whose label a model judged wrong or illegible. A single wrong label is learnt along with its
+# picture's style, and then gives sure misreads of every plate in that style.
+_DOUBTED = Path(__file__).with_name("doubted_crops.txt")
+
 
 @dataclass(frozen=True)
 class Sighting:
@@ -53,8 +57,11 @@ def load_corpus(folder: Path) -> tuple[Corpus, Corpus]:
     if not (folder / "train" / "scenes").is_dir():
         raise DataError(f"{folder} has no train/scenes; docs/training.md describes the plate data's layout")
     halves = Corpus(), Corpus()
+    doubted = {int(checksum, 16) for checksum in _DOUBTED.read_text().split()}
     for part in "crops", "patches", "scenes", "backgrounds":
         for photo in plates.read(folder / "train" / part):
+            if part == "crops" and zlib.crc32(photo.path.read_bytes()) in doubted:
+                continue
             image = load_image(photo.path)
             texts = [plate.text for plate in photo.plates if plate.text]
             corpus = halves[any(map(is_held_out, texts or [photo.path.name]))]

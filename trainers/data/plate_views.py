@@ -38,6 +38,8 @@ def degrade(view: np.ndarray, rng: Generator, softest: float) -> tuple[np.ndarra
         view = camera.headlamp(view, rng)
     elif draws[2] < 0.15:
         view = cv2.convertScaleAbs(view, alpha=rng.uniform(0.2, 0.7))
+    elif draws[2] > 0.94:  # a flash burns the strokes out, and they thicken
+        view = cv2.convertScaleAbs(view, alpha=rng.uniform(1.1, 1.7) * 255 / max(view.max(), 60))
     if draws[3] < 0.5:
         view = camera.noise(view, rng, rng.uniform(0.02, 0.35) ** 1.3 * 1.5 * cv2.meanStdDev(view)[1].mean() + 1)
     if draws[4] < 0.2:

@@ -25,4 +25,4 @@ def network(spec: ModelSpec) -> keras.Model:
     return keras.Model(image, [columns, traits])
 
 
-RECIPE = Recipe("keras", ReadingTask, credits.PLATES, network, Schedule("muon", 0.006, batch=64, epochs=24))
+RECIPE = Recipe("keras", ReadingTask, credits.PLATES, network, Schedule("muon", 0.005, batch=64, epochs=32))

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from sdk.plates.geometry import frame_of, region
 from sdk.plates.grammar import ALPHABET, COLOURS, PROVINCES, Layout, as_stamped
-from sdk.plates.rectify import stretch_contrast, unfold, warp
+from sdk.plates.rectify import even_light, unfold, warp
 from sdk.spec import ModelSpec
 from trainers.data import plate_views
 from trainers.data.glyphs import Glyphs
@@ -29,7 +29,7 @@ def encode_target(text: str | None, colour: str | None, layout: Layout) -> np.nd
 
 
 def plain_sample(plate: Sighting) -> Sample:
-    view = stretch_contrast(unfold(plate.image, plate.corners, SPEC.size, plate.layout))
+    view = even_light(unfold(plate.image, plate.corners, SPEC.size, plate.layout))
     return view, encode_target(plate.text, plate.colour, Layout.ONE_ROW)
 
 
@@ -63,7 +63,7 @@ def augmented_sample(plate: Sighting, rng: Generator) -> Sample:
         view, text = plate_views.smear_province(view, rng), pick(PROVINCES, rng) + text[1:]
     softest = {"rendered": 1.9, "ccpd-hard": 0.6}.get(plate.source, 1.25)
     view, is_grey = plate_views.degrade(view, rng, softest)
-    return stretch_contrast(view), encode_target(text, "unknown" if is_grey else plate.colour, layout)
+    return even_light(view), encode_target(text, "unknown" if is_grey else plate.colour, layout)
 
 
 class ReadingTask(SampledTask):
