@@ -45,25 +45,31 @@ def _ink_on_even_ground(grey: np.ndarray) -> np.ndarray:
 
 
 def _ink_on_paper(grey: np.ndarray) -> np.ndarray:
-    grey = cv2.GaussianBlur(grey, (3, 3), 0.7)
-    paper = cv2.medianBlur(cv2.resize(grey, (32, 32), interpolation=cv2.INTER_AREA), 21)
-    residue = cv2.subtract(grey, cv2.resize(paper, grey.shape[::-1]), dtype=cv2.CV_32F)
-    is_dark_ink = float((residue * residue * residue).sum()) < 0
-    # Whatever is wider than any stroke is lighting.
-    reach = np.ones((max(grey.shape) // 3 | 1,) * 2, np.uint8)
-    margin = len(reach) // 2
-    padded = cv2.copyMakeBorder(grey, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
-    ink = cv2.morphologyEx(padded, cv2.MORPH_BLACKHAT if is_dark_ink else cv2.MORPH_TOPHAT, reach)
-    ink = ink[margin:-margin, margin:-margin]
-    grain = np.median(ink[::2, ::2])
-    return cv2.subtract(ink, np.full_like(ink, min(2 * float(grain), 255)))
+    grey, size = cv2.GaussianBlur(grey, (3, 3), 0.7), grey.shape[::-1]
+    paper = cv2.medianBlur(cv2.resize(grey, (16, 16)), 11)
+    residue = cv2.subtract(grey, cv2.resize(paper, size), dtype=cv2.CV_32F).ravel()
+    if np.einsum("i,i,i", residue, residue, residue) < 0:  # the ink is dark
+        grey = 255 - grey
+    # Whatever is wider than any stroke is lighting, which a coarse grid of darkest pixels holds well enough.
+    step = max(max(size) // 64, 1)
+    coarse = cv2.erode(grey, np.ones((step, step), np.uint8))[::step, ::step]
+    margin = max(coarse.shape) // 6
+    padded = cv2.copyMakeBorder(coarse, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
+    lighting = cv2.morphologyEx(padded, cv2.MORPH_OPEN, np.ones((2 * margin + 1,) * 2, np.uint8))
+    ink = cv2.subtract(grey, cv2.resize(lighting[margin:-margin, margin:-margin], size))
+    levels = np.sort(ink[::step, ::step], axis=None, kind="stable")
+    return cv2.subtract(ink, np.full_like(ink, min(2 * int(levels[len(levels) // 2]), 255)))
 
 
 def _drop_specks(strokes: np.ndarray) -> np.ndarray:
-    _, parts, stats, _ = cv2.connectedComponentsWithStats(strokes)
+    """What is left is cut to the ink, with a blank rim."""
+    x, y, width, height = cv2.boundingRect(strokes)
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(
+        strokes[max(y - 1, 0) : y + height + 1, max(x - 1, 0) : x + width + 1]
+    )
     areas = stats[:, cv2.CC_STAT_AREA]
     areas[0] = 0
-    return np.where(areas > 0.08 * areas.max(), 255, 0).astype(np.uint8)[parts]
+    return np.where(areas > 0.08 * areas.max(), 255, 0).astype(np.uint8).take(parts)
 
 
 def _thicken(strokes: np.ndarray) -> np.ndarray:

@@ -32,9 +32,11 @@ def resize(image: np.ndarray, size: tuple[int, int], samples: int = _SAMPLES_A_S
     if image.shape[:2] == (height, width):
         return image
     step = max(image.shape[1] / width, image.shape[0] / height)
-    if step <= samples or samples == 1:
-        return _resize_in_bands(image, size, cv2.INTER_AREA if 2 < step <= samples else cv2.INTER_LINEAR)
-    sampled = _resize_in_bands(image, (width * samples, height * samples), cv2.INTER_NEAREST_EXACT)
+    if step <= 2 or samples == 1:
+        return _resize_in_bands(image, size, cv2.INTER_LINEAR)
+    # Bilinear sampling and halving, the two fast kinds, together average four pixels a side.
+    factor, method = (2, cv2.INTER_LINEAR) if step <= 1.5 * samples else (samples, cv2.INTER_NEAREST_EXACT)
+    sampled = _resize_in_bands(image, (width * factor, height * factor), method)
     return _resize_in_bands(sampled, size, cv2.INTER_AREA)
 
 
