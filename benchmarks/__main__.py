@@ -63,7 +63,7 @@ def _tracking(options: argparse.Namespace) -> Result:
 
 
 def _sweep(options: argparse.Namespace) -> Result:
-    return {"sweep": sweep.sweep(options.device)}
+    return {"sweep": sweep.sweep(options.interfaces, options.device)}
 
 
 def _folder(options: argparse.Namespace) -> Result:
@@ -109,7 +109,14 @@ def _parser() -> argparse.ArgumentParser:
     add("--data", type=Path, required=True, metavar="SET", help="photos labelled with text and corners")
     add = command(_tracking, "score and time the tracker on clips made from photos")
     add("--data", type=Path, required=True, metavar="SET", help="photos labelled with text and corners")
-    command(_sweep, "time unusual inputs beside their floor")
+    add = command(_sweep, "time each interface on unusual inputs, beside its floor")
+    add(
+        "--interfaces",
+        nargs="+",
+        choices=sweep.INTERFACES,
+        default=["python", "command-line", "video"],
+        help="default: those that need no extra",
+    )
     add = command(_folder, "time the command line on a large folder")
     add("--pictures", nargs="+", default=[str(SAMPLE)], metavar="PATH", help="repeated to fill the folder")
     add("--count", type=positive, default=10_000)

@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from sdk.errors import DataError, SdkError
 from trainers.learner import Learner, make_learner
+from trainers.prefetch import Prefetched
 from trainers.recipe import Schedule, load_recipe
 from trainers.run_folder import Checkpoint, Epoch, RunFolder, Settings, shipped_weights
 from trainers.tasks.judging import judge
@@ -40,7 +41,9 @@ def train(
             raise SdkError(f"{out} is a run of {earlier.recipe} with seed {earlier.seed}; resume it as that")
         settings = Settings(name, str(data), epochs or earlier.epochs, earlier.seed, earlier.start)
 
+    began = time.monotonic()
     task = recipe.data(data)
+    print(f"loaded {data} in {time.monotonic() - began:.2f} s", flush=True)
     if resuming and spec.labels != task.spec.labels:
         raise DataError(f"the classes in {data} have changed since {out} began; start a new run")
     learner = make_learner(recipe, task.spec, settings.seed)
@@ -78,8 +81,8 @@ def _epoch(learner: Learner, task: Task, schedule: Schedule, settings: Settings,
     learner.reseed(int(rng.integers(2**30)))
     title = f"epoch {index + 1}/{settings.epochs}"
     steps = max(task.epoch_size // schedule.batch, 1)
-    losses = []
-    for step, batch in enumerate(tqdm(task.batches(rng, schedule.batch), title, steps, leave=False, disable=None)):
+    losses, batches = [], Prefetched(task.batches(rng, schedule.batch))
+    for step, batch in enumerate(tqdm(batches, title, steps, leave=False, disable=None)):
         losses.append(learner.step(batch[0], batch[1], schedule.rate_share((index + step / steps) / settings.epochs)))
         if not math.isfinite(losses[-1]):
             raise SdkError(f"the loss became {losses[-1]} in {title}; the last checkpoint is intact")
@@ -88,7 +91,7 @@ def _epoch(learner: Learner, task: Task, schedule: Schedule, settings: Settings,
     epoch = Epoch(float(np.mean(losses)), verdict.accuracy, verdict.error, time.monotonic() - began)
     print(
         f"{title}  loss {epoch.loss:.4f}  validation {epoch.accuracy:.2%} (error {epoch.error:.4f})"
-        f"  {epoch.seconds:.0f} s",
+        f"  {epoch.seconds:.1f} s, {batches.seconds_waited:.1f} s of it waiting for samples",
         flush=True,
     )
     return epoch
