@@ -14,7 +14,7 @@ from benchmarks.report import as_html
 from benchmarks.tables import as_text, comparison, tables_of
 from sdk import PlateReader, SdkError
 from sdk.cli.inputs import expand
-from sdk.cli.options import add_device_options
+from sdk.cli.options import add_device_option, add_threads_option
 from sdk.cli.running import positive, run_command
 from sdk.files import refuse_existing, write_bytes
 from sdk.labelled import plates
@@ -26,9 +26,7 @@ _MOST_PICTURES = 200  # they are all held decoded
 
 
 def _latency(options: argparse.Namespace) -> Result:
-    pictures = expand(options.pictures)
-    if options.pictures and not pictures:
-        raise SdkError(f"found no pictures in {', '.join(options.pictures)}")
+    pictures = expand(options.pictures) if options.pictures else []
     pictures = pictures[:: len(pictures) // _MOST_PICTURES + 1]
     names = options.models or SHIPPED_NAMES
     result: Result = {
@@ -42,7 +40,7 @@ def _latency(options: argparse.Namespace) -> Result:
 
 def _accuracy(options: argparse.Namespace) -> Result:
     predictor = open_model(options.model, options.device, options.threads)
-    tallies = {str(place): score_set(predictor, place, Tally(), options.skip_province) for place in options.data}
+    tallies = {str(place): score_set(predictor, place, options.skip_province) for place in options.data}
     together = Tally()
     for tally in tallies.values():
         for name, entries in vars(tally).items():
@@ -54,12 +52,12 @@ def _accuracy(options: argparse.Namespace) -> Result:
 
 def _conditions(options: argparse.Namespace) -> Result:
     reader, photos = open_model(options.model, options.device, options.threads), plates.read(options.data)
-    tallies = {name: score_plates(reader, conditions.cases(photos, name), Tally()) for name in conditions.NAMES}
+    tallies = {name: score_plates(reader, conditions.cases(photos, name)) for name in conditions.NAMES}
     return {**identity(reader), "sets": [{"name": name, **tally.summary()} for name, tally in tallies.items()]}
 
 
 def _tracking(options: argparse.Namespace) -> Result:
-    return {"tracking": clips.score_tracking(plates.read(options.data), options.device)}
+    return {"tracking": clips.score_tracking(plates.read(options.data), options.device, options.threads)}
 
 
 def _sweep(options: argparse.Namespace) -> Result:
@@ -67,11 +65,11 @@ def _sweep(options: argparse.Namespace) -> Result:
 
 
 def _folder(options: argparse.Namespace) -> Result:
-    return {"long_runs": long_runs.folder_job(expand(options.pictures), options.count)}
+    return {"long_runs": long_runs.folder_job(expand(options.pictures), options.count, options.device)}
 
 
 def _endurance(options: argparse.Namespace) -> Result:
-    return {"long_runs": long_runs.endurance(options.count)}
+    return {"long_runs": long_runs.endurance(options.count, options.device, options.threads)}
 
 
 def _compare(before: Path, after: Path) -> str:
@@ -85,10 +83,12 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(run: Any, summary: str) -> Any:
+    def command(run: Any, summary: str, takes_threads: bool = True) -> Any:
         added = commands.add_parser(run.__name__.lstrip("_"), help=summary, description=summary)
         added.set_defaults(run=run)
-        add_device_options(added, threads=1)
+        add_device_option(added)
+        if takes_threads:
+            add_threads_option(added, 1)
         added.add_argument("--json", type=Path, metavar="FILE", help="write the result, for `compare`")
         added.add_argument("--html", type=Path, metavar="FILE", help="write a report with plots")
         added.add_argument("--overwrite", action="store_true", help="replace those files if they exist")
@@ -109,7 +109,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--data", type=Path, required=True, metavar="SET", help="photos labelled with text and corners")
     add = command(_tracking, "score and time the tracker on clips made from photos")
     add("--data", type=Path, required=True, metavar="SET", help="photos labelled with text and corners")
-    add = command(_sweep, "time each interface on unusual inputs, beside its floor")
+    add = command(_sweep, "time each interface on unusual inputs, beside its floor", takes_threads=False)
     add(
         "--interfaces",
         nargs="+",
@@ -117,7 +117,7 @@ def _parser() -> argparse.ArgumentParser:
         default=["python", "command-line", "video"],
         help="default: those that need no extra",
     )
-    add = command(_folder, "time the command line on a large folder")
+    add = command(_folder, "time the command line on a large folder", takes_threads=False)
     add("--pictures", nargs="+", default=[str(SAMPLE)], metavar="PATH", help="repeated to fill the folder")
     add("--count", type=positive, default=10_000)
     command(_endurance, "watch the memory over many frames")("--count", type=positive, default=100_000)

@@ -9,17 +9,17 @@ import numpy as np
 
 from benchmarks.models import Predictor
 from sdk import Classifier, PlateReader
-from sdk.errors import DataError
+from sdk.errors import DataError, ModelError
 from sdk.images import ImageLike
 from sdk.labelled import plates
 from sdk.labelled.formats import read_test_set
 from sdk.labelled.plates import PlateLabel
 from sdk.plates.geometry import overlap
 from sdk.plates.grammar import kind_of
+from sdk.scores import SURE
 
 Case = tuple[str, ImageLike, list[PlateLabel]]  # a name, a picture and its plates
 
-SURE = 0.9
 GROUPINGS: dict[str, Callable[[str], str]] = {"province": lambda text: text[0], "kind": kind_of, "class": str}
 _BIN_EDGES = 0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1.0001
 
@@ -71,11 +71,11 @@ class Tally:
         }
 
 
-def score_set(predictor: Predictor, place: Path, tally: Tally, skip_province: bool = False) -> Tally:
+def score_set(predictor: Predictor, place: Path, skip_province: bool = False) -> Tally:
     if not isinstance(predictor, Classifier):
         cases = ((str(photo.path), photo.path, photo.plates) for photo in plates.read(place))
-        return score_plates(predictor, cases, tally, skip_province)
-    pictures = read_test_set(place)
+        return score_plates(predictor, cases, skip_province)
+    pictures, tally = read_test_set(place), Tally()
     unknown = {pictures.labels[target] for target in pictures.targets} - set(predictor.labels)
     if unknown:
         raise DataError(f"{place} has classes that the model lacks: {', '.join(sorted(unknown)[:5])}")
@@ -91,10 +91,11 @@ def score_set(predictor: Predictor, place: Path, tally: Tally, skip_province: bo
     return tally
 
 
-def score_plates(predictor: Predictor, cases: Iterable[Case], tally: Tally, skip_province: bool = False) -> Tally:
+def score_plates(predictor: Predictor, cases: Iterable[Case], skip_province: bool = False) -> Tally:
     """A labelled plate is right if its exact text is among the reads; any other read in its place is wrong."""
-    assert not isinstance(predictor, Classifier)
-    start = int(skip_province)
+    if isinstance(predictor, Classifier):
+        raise ModelError(f"{predictor.session.origin} is a classifier, where a plate model is needed")
+    tally, start = Tally(), int(skip_province)
     for name, image, labels in cases:
         reads: list[Any] = (
             predictor.predict(image) if isinstance(predictor, PlateReader) else [predictor.predict(image)]

@@ -39,11 +39,11 @@ def _drive(image: np.ndarray, corners: np.ndarray, grain: np.ndarray, rng: Gener
         yield cv2.add(frame, grain[offset : offset + _SIZE[1]], dtype=cv2.CV_8U)
 
 
-def score_tracking(photos: list[LabelledPhoto], device: str) -> dict[str, Any]:
+def score_tracking(photos: list[LabelledPhoto], device: str, threads: int = 1) -> dict[str, Any]:
     """One unbroken stream: every car stops on the same spot, straight after the last."""
     rng = np.random.default_rng(0)
     grain = rng.normal(0, 6, (_SIZE[1] + 200, _SIZE[0], 3)).round().astype(np.int8)
-    reader = _Witness(device=device, threads=1)
+    reader = _Witness(device=device, threads=threads)
     tracker = PlateTracker(reader)
     events: list[PlateEvent] = []
     vehicles: dict[str | None, float] = {}

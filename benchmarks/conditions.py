@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from benchmarks.accuracy import Case
 from sdk.batching import chunks
+from sdk.errors import DataError
 from sdk.images import load_image
 from sdk.labelled.plates import LabelledPhoto, PlateLabel
 from sdk.plates.geometry import bounding_box, from_pose, region, sides, to_pose
@@ -118,6 +119,8 @@ NAMES = (*READABLE, DOZEN, *UNREADABLE)
 
 def main_plates(photos: list[LabelledPhoto]) -> Iterator[tuple[str, np.ndarray, np.ndarray, PlateLabel]]:
     """Each photo's widest plate that has a text and corners."""
+    if not any(label.text and label.corners is not None for photo in photos for label in photo.plates):
+        raise DataError("no plate in the set has both a text and corners; give them in a labels.jsonl")
     for photo in photos:
         labels = [(label.corners, label) for label in photo.plates if label.text and label.corners is not None]
         if labels:

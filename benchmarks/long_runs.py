@@ -18,9 +18,9 @@ from sdk.images import load_image
 from sdk.preprocess import shrink
 
 
-def folder_job(pictures: list[str], count: int) -> list[dict[str, Any]]:
+def folder_job(pictures: list[str], count: int, device: str) -> list[dict[str, Any]]:
     """`python -m sdk plates` on `count` links to the pictures, beside decoding and inference alone."""
-    reader = PlateReader(threads=1)
+    reader = PlateReader(device=device, threads=1)
     alone = sum(milliseconds(reader.predict, path) for path in pictures * 3) / len(pictures) / 3000
     rows = []
     for photos, workers in (count // 10, usable_cores()), (count, usable_cores()), (count, 1):
@@ -28,7 +28,7 @@ def folder_job(pictures: list[str], count: int) -> list[dict[str, Any]]:
             for number, path in enumerate(islice(cycle(pictures), photos)):
                 Path(folder, f"{number:06}.jpg").symlink_to(os.path.abspath(path))
             began = time.perf_counter()
-            arguments = "plates", folder, "--out", f"{folder}/out.csv", "--workers", str(workers)
+            arguments = "plates", folder, "--out", f"{folder}/out.csv", "--workers", str(workers), "--device", device
             _, status, usage = os.wait4(subprocess.Popen([sys.executable, "-m", "sdk", *arguments]).pid, 0)
             seconds = time.perf_counter() - began
         if status:
@@ -40,11 +40,11 @@ def folder_job(pictures: list[str], count: int) -> list[dict[str, Any]]:
     return rows
 
 
-def endurance(count: int) -> list[dict[str, Any]]:
+def endurance(count: int, device: str, threads: int) -> list[dict[str, Any]]:
     """The peak memory as one tracker, and its reader, take `count` frames of mixed sizes."""
     photo = load_image(SAMPLE)[300:, 340:940]
     frames = [shrink(photo[number % 41 :, number % 97 :], 0.4 + number / 400) for number in range(120)]
-    tracker, rows = PlateTracker(PlateReader(threads=1)), []
+    tracker, rows = PlateTracker(PlateReader(device=device, threads=threads)), []
     for number, frame in enumerate(islice(cycle(frames), count), 1):
         tracker.update(frame, number / 25 + 30 * (number // 100))  # after each gap, the car counts as a new one
         if number in (count // 100, count // 10, count):

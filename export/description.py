@@ -68,6 +68,8 @@ def describe(model: onnx.ModelProto, request: Request) -> tuple[ModelSpec, Feedi
     )
     if channels not in (0, spec.channels):
         raise ExportError(f"--colour {colour} has {spec.channels} channels, but the model takes {channels}")
+    if spec.fit == "ink" and colour != "grey":
+        raise ExportError(f"--fit ink gives a grey picture, but --colour is {colour}")
     if not {len(request.mean), len(request.std)} <= {1, spec.channels}:
         raise ExportError(f"--mean and --std each take one value, or one a channel ({spec.channels})")
     if min(request.std) < 1:

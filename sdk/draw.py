@@ -8,6 +8,7 @@ from PIL import Image
 
 from sdk.images import ImageLike, load_image
 from sdk.results import Classification, Detection, Plate
+from sdk.scores import SURE
 
 _SURE_COLOUR, _UNSURE_COLOUR = (60, 150, 20), (0, 110, 230)  # BGR
 _SMALLEST_WIDTH = 320  # a thumbnail is enlarged to hold its caption
@@ -29,7 +30,7 @@ def draw(image: ImageLike, results: Sequence[Plate | Detection] | Classification
 
 
 def _colour(score: float) -> tuple[int, int, int]:
-    return _SURE_COLOUR if score >= 0.9 else _UNSURE_COLOUR
+    return _SURE_COLOUR if score >= SURE else _UNSURE_COLOUR
 
 
 def _text_size(canvas: np.ndarray) -> int:

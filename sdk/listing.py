@@ -16,7 +16,13 @@ def pictures_under(folder: Path) -> Iterator[str]:
     def fail(error: OSError) -> None:
         raise error
 
-    for parent, folders, files in os.walk(folder, onerror=fail):
+    seen = set()
+    for parent, folders, files in os.walk(folder, onerror=fail, followlinks=True):
+        real = os.path.realpath(parent)
+        if real in seen:  # a link can lead back up
+            folders.clear()
+            continue
+        seen.add(real)
         folders[:] = sorted(name for name in folders if not is_clutter(name))
         for name in sorted(files):
             if not is_clutter(name) and os.path.splitext(name)[1].lower() in SUFFIXES:

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+SURE = 0.9  # the score that users are told to act on
+
 
 def softmax(logits: np.ndarray, temperature: float = 1.0) -> np.ndarray:
     odds = np.exp((logits - logits.max(-1, keepdims=True)) / temperature)

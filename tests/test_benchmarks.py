@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from benchmarks import clips, conditions
-from benchmarks.accuracy import Tally, score_plates
+from benchmarks import clips, conditions, sweep
+from benchmarks.accuracy import score_plates
 from sdk.labelled import plates
 from tests.commands import refusal, succeed
 from tests.drawn import CORNERS, TEXT, digit, save
@@ -52,7 +52,7 @@ def test_accuracy_of_a_classifier_goes_by_class_name(tmp_path):
 @pytest.mark.parametrize("condition", conditions.NAMES)
 def test_each_condition_keeps_its_label_on_the_plate(condition, labelled, reader):
     ((_, image, labels),) = conditions.cases(plates.read(labelled)[:1], condition)
-    summary = score_plates(reader, [("", image, labels)], Tally()).summary()
+    summary = score_plates(reader, [("", image, labels)]).summary()
     if condition in conditions.UNREADABLE:
         assert summary["sure"] == 0
     else:
@@ -69,3 +69,18 @@ def test_the_tracking_benchmark_counts_a_wrong_event_as_a_failure(labelled):
 def test_the_long_runs_in_brief():
     assert "20 photos, 1 at once" in succeed("benchmarks", "folder", "--count", 20)
     assert "100 frames" in succeed("benchmarks", "endurance", "--count", 100)
+
+
+def test_the_sweep_sets_each_interface_beside_a_floor(monkeypatch, scene):
+    for module in sweep.calls, sweep.commands, sweep.serving:
+        monkeypatch.setattr(module, "unusual_pictures", lambda: [("scene", scene)])
+    monkeypatch.setattr(sweep.commands, "_WORK_MS", 1)
+    monkeypatch.setattr(sweep.commands, "_MOST_FRAMES", 3)
+    rows = sweep.sweep(["python", "command-line", "video", "http"], "cpu")
+    assert {"tracker", "sdk plates", "sdk watch", "POST /plates"} < {row["interface"] for row in rows}
+    assert all(row["ratio"] == row["ms"] / row["floor_ms"] > 0 for row in rows)
+
+
+def test_a_set_with_no_corners_is_refused_for_conditions(tmp_path, scene):
+    save(tmp_path / f"{TEXT}.jpg", scene)
+    assert "corners" in refusal("benchmarks", "conditions", "--data", tmp_path)

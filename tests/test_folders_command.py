@@ -96,3 +96,20 @@ def test_a_killed_run_resumes_with_no_row_lost_or_doubled(tmp_path, scene):
         (str(path), TEXT) for path in paths
     ]
     assert not journal.exists()
+
+
+def test_links_are_followed_once_and_globs_skip_clutter(tmp_path, scene):
+    for name in "elsewhere/1.jpg", "in/2.jpg", "in/@eaDir/2.jpg":
+        save(tmp_path / name, scene)
+    (tmp_path / "in" / "linked").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "in" / "loop").symlink_to(tmp_path / "in")
+    rows = records(succeed("sdk", "plates", "in", "in/[@l][ei]*", "--format", "jsonl", cwd=tmp_path))
+    assert [row["path"] for row in rows] == ["in/2.jpg", "in/linked/1.jpg"]
+
+
+def test_a_picture_outside_the_roi_is_an_error_row(photos):
+    result = run(
+        "sdk", "plates", "b/empty road.jpg", "a", "--roi", 300, 300, 1000, 720, "--format", "jsonl", cwd=photos
+    )
+    outside, *others = records(result.stdout)
+    assert "roi" in outside["error"] and [row["plates"][0]["text"] for row in others] == [TEXT] * 2

@@ -49,17 +49,22 @@ def wheel(tmp_path_factory):
 
 
 @pytest.fixture
-def python(tmp_path, monkeypatch):
-    """An empty environment, and a working folder outside the checkout."""
+def python(tmp_path, monkeypatch, request):
+    """An empty environment, of the version given as the parameter if any, and a working folder outside the checkout."""
+    found = run("uv", "python", "find", "--system", getattr(request, "param", sys.executable))
+    if found.returncode:
+        pytest.skip(f"needs Python {request.param} on the PATH")
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    uv("venv", "--python", sys.executable, tmp_path / "env")
+    uv("venv", "--python", found.stdout.strip(), tmp_path / "env")
     yield tmp_path / "env" / "bin" / "python"
     shutil.rmtree(tmp_path / "env")
 
 
+@pytest.mark.parametrize("python", [sys.executable, ">=3.13"], ids=["own", "newest"], indirect=True)
 def test_the_wheel_with_the_newest_dependencies(wheel, python):
     uv("pip", "install", "--python", python, wheel)
+    assert_same_answers(answers(python))
     assert TEXT in subprocess.check_output([python.with_name("edgesight"), "plates", SAMPLE], encoding="utf-8")
     assert "cifar" in succeed("benchmarks", "latency", "--seconds", 0.01, python=python)
     assert "folder" in succeed("trainers", "list", python=python)
@@ -74,6 +79,7 @@ def test_the_wheel_with_the_newest_dependencies(wheel, python):
     assert ".[heic]" in refusal("sdk", "plates", python.parent / "a.heic", python=python)
 
 
+@pytest.mark.parametrize("python", ["3.10"], indirect=True)
 def test_a_git_url_with_the_oldest_dependencies(python):
     if not (ROOT / ".git").exists():
         pytest.skip("needs a git checkout")

@@ -89,6 +89,10 @@ def test_missing_cifar_is_downloaded_and_unpacked(publisher, tmp_path, monkeypat
     monkeypatch.setattr(downloads, "CIFAR_ADDRESS", address + "cifar.tar.gz")
     monkeypatch.setattr(downloads, "CIFAR_MD5", hashlib.md5((site / "cifar.tar.gz").read_bytes()).hexdigest())
     assert downloads.cifar_training_set(tmp_path / "data").targets.tolist() == [3, 9] * 5
+    (tmp_path / "cut").mkdir()
+    (tmp_path / "cut" / "cifar-10-python.tar.gz").write_bytes((site / "cifar.tar.gz").read_bytes()[:-20])
+    with pytest.raises(DataError, match="MD5.*delete"):
+        downloads.cifar_training_set(tmp_path / "cut")
 
 
 def test_belgiumts_keeps_its_class_numbers(tmp_path):

@@ -10,6 +10,8 @@ import pytest
 
 import sdk
 from sdk import PlateReader
+from sdk.model_file import SHIPPED
+from sdk.plates.rectify import even_light
 from tests.drawn import CORNERS, TEXT, face, texts
 from trainers.data.plate_designs import DESIGNS
 from trainers.sample_scene import draw_scene
@@ -133,3 +135,15 @@ def test_drawing_shows_chinese_on_a_copy(reader, scene):
     drawings = [sdk.draw(scene, [dataclasses.replace(plate, text=text)]) for text in ("粤B12345", "赣B12345")]
     assert (drawings[0] != scene).any()
     assert (drawings[0] != drawings[1]).any()  # with no glyphs, both would show the same box
+
+
+def test_a_classifier_of_something_else_is_no_recogniser():
+    with pytest.raises(sdk.ModelError, match="no plate characters"):
+        PlateReader(recognizer=SHIPPED / "digits.onnx")
+
+
+def test_glare_on_one_end_does_not_clip_the_province():
+    view = cv2.resize(face(), (128, 32), interpolation=cv2.INTER_AREA)
+    glare = np.linspace(1, 0, 128)[:, None] ** 2 * 160
+    dazzled, plain = (even_light((0.33 * view + each).astype(np.uint8)) for each in (glare, 0))
+    assert np.abs(dazzled.astype(int) - plain)[:, 8:20].mean() < 6

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.accuracy import Tally, score_set
+from benchmarks.accuracy import score_set
 from benchmarks.models import open_model
 from sdk import PlateReader, SegmentingRecognizer
 from sdk.model_file import SHIPPED
@@ -26,12 +26,12 @@ from tests.drawn import texts
     ],
 )
 def test_accuracy(model, data, floor, real_data):
-    summary = score_set(open_model(model), real_data / data, Tally()).summary()
+    summary = score_set(open_model(model), real_data / data).summary()
     assert summary["right"] / summary["total"] >= floor
 
 
 def test_photos_with_no_plate(reader, real_data):
-    assert len(score_set(reader, real_data / "plates/test/no-plate", Tally()).unlabelled) <= 1
+    assert len(score_set(reader, real_data / "plates/test/no-plate").unlabelled) <= 1
 
 
 def test_the_tutorials_plate_by_both_recognisers(reader, real_data):

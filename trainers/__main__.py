@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from sdk.cli.running import positive, run_command
+from sdk.cli.running import positive, run_command, whole_number
 from trainers.loop import train
 from trainers.recipe import summaries
 
@@ -15,7 +15,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, help="the data set's folder")
     parser.add_argument("--out", type=Path, help="the run folder to write")
     parser.add_argument("--epochs", type=positive, help="default: the recipe's own")
-    parser.add_argument("--seed", type=positive, help="for another draw of the same run")
+    parser.add_argument("--seed", type=whole_number, help="for another draw of the same run")
     parser.add_argument(
         "--start", type=Path, metavar="RUN", help="begin from an earlier run, or from `shipped` plate weights"
     )

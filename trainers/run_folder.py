@@ -100,7 +100,7 @@ def shipped_weights(recipe: str) -> list[np.ndarray]:
 def save_arrays(path: Path, **groups: list[np.ndarray]) -> None:
     named = {f"{group}.{index:04}": array for group, arrays in groups.items() for index, array in enumerate(arrays)}
     with atomic(path) as scratch:
-        np.savez(scratch, allow_pickle=False, **named)
+        np.savez(scratch, **named)  # type: ignore[arg-type]
 
 
 def load_arrays(path: Path) -> dict[str, list[np.ndarray]]:

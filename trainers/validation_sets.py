@@ -30,7 +30,7 @@ def write_set(folder: Path, sightings: Iterable[Sighting]) -> None:
 
 def write_sets(data: Path, out: Path) -> None:
     held, rng = load_corpus(data)[1], np.random.default_rng(0)
-    varied = [each for each in held.scenes if not each.source.startswith("ccpd")]
+    varied = held.varied_scenes
     hosts = [each for each in varied * 3 + held.scenes if sides(each.corners)[0] > 80]
     stage = Stage(Glyphs(data / "glyphs"), held.backgrounds)
 

@@ -6,8 +6,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from sdk.errors import SdkError
 from sdk.images import SUFFIXES
-from sdk.listing import pictures_under
+from sdk.listing import is_clutter, pictures_under
 
 
 def expand(arguments: list[str], skipped_folder: Path | None = None) -> list[str]:
@@ -26,6 +27,8 @@ def expand(arguments: list[str], skipped_folder: Path | None = None) -> list[str
                 # Annotated copies from an earlier run are not photos, unless they are what was asked for.
                 if is_inside or not skipped or not os.path.abspath(path).startswith(skipped):
                     unique.setdefault(os.path.abspath(path), path)
+    if not unique:
+        raise SdkError(f"found no pictures in {', '.join(arguments)}")
     return list(unique.values())
 
 
@@ -36,5 +39,6 @@ def _matches(name: str) -> Iterator[str]:
         yield name
     else:
         for path in found:
-            if os.path.isdir(path) or os.path.splitext(path)[1].lower() in SUFFIXES:
+            is_unasked_clutter = any(map(is_clutter, set(Path(path).parts) - set(Path(name).parts)))
+            if not is_unasked_clutter and (os.path.isdir(path) or os.path.splitext(path)[1].lower() in SUFFIXES):
                 yield from _matches(path)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 import sdk
-from sdk.cli.options import add_device_options, add_reader_options
+from sdk.cli.options import add_device_option, add_reader_options, add_threads_option
 from sdk.cli.running import positive, run_command
 from sdk.redaction import redact
 
@@ -59,7 +59,8 @@ def _parser() -> argparse.ArgumentParser:
     for each in plates, watch, serve:
         add_reader_options(each)
     for each in plates, classify, watch, serve:
-        add_device_options(each)
+        add_device_option(each)
+        add_threads_option(each)
     command("info", "inspection", "print a model's spec").add_argument(
         "model", metavar="FILE.onnx", help="or a shipped name"
     )

@@ -7,9 +7,12 @@ from sdk.plates.detector import PlateDetector
 from sdk.plates.reader import DEFAULT_MIN_SCORE, PlateReader
 
 
-def add_device_options(parser: argparse.ArgumentParser, threads: int | None = None) -> None:
+def add_device_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N, tensorrt, openvino, ...")
-    parser.add_argument("--threads", type=positive, default=threads, metavar="N", help="for each model")
+
+
+def add_threads_option(parser: argparse.ArgumentParser, default: int | None = None) -> None:
+    parser.add_argument("--threads", type=positive, default=default, metavar="N", help="for each model")
 
 
 def add_reader_options(parser: argparse.ArgumentParser) -> None:

@@ -16,7 +16,7 @@ from sdk.cli.tables import printable, write_records
 from sdk.cli.workers import Record, run_in_order
 from sdk.devices import usable_cores
 from sdk.draw import draw
-from sdk.errors import ImageError, SdkError
+from sdk.errors import ImageError
 from sdk.files import atomic, refuse_existing
 from sdk.images import load_image
 from sdk.plates.reader import PlateReader
@@ -59,8 +59,6 @@ def _run(options: argparse.Namespace, job: _Job) -> int:
     if out:
         refuse_existing(out, options.overwrite)
     paths = expand(options.paths, options.draw)
-    if not paths:
-        raise SdkError(f"found no pictures in {', '.join(options.paths)}")
     failures = 0
 
     def process(waiting: list[str]) -> Iterator[Record]:

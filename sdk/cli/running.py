@@ -23,7 +23,11 @@ def run_command(command: Callable[[], int | None]) -> int:
         return 130
 
 
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"expected a whole number of 1 or more, got {text!r}")
+def whole_number(text: str, least: int = 0) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise argparse.ArgumentTypeError(f"expected a whole number of {least} or more, got {text!r}")
     return int(text)
+
+
+def positive(text: str) -> int:
+    return whole_number(text, 1)

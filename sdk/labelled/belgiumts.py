@@ -24,8 +24,11 @@ def read(folder: Path, split: Split) -> LabelledPictures:
         raise DataError(f"{folder} lacks BelgiumTS's Training and Testing folders; see btsd.ethz.ch/shareddata")
     names = {}
     if (folder / "classes.csv").exists():
-        with (folder / "classes.csv").open(encoding="utf-8-sig", newline="") as file:
-            names = {int(row["id"]): row["name"] for row in csv.DictReader(file)}
+        try:
+            with (folder / "classes.csv").open(encoding="utf-8-sig", newline="") as file:
+                names = {int(row["id"]): row["name"] for row in csv.DictReader(file)}
+        except (KeyError, ValueError) as error:
+            raise DataError(f"{folder}/classes.csv must be UTF-8, with the columns id and name ({error})") from error
     pictures = folders.read(place)
     numbers = np.array([int(label) for label in pictures.labels])
     labels = tuple(names.get(number, str(number)) for number in range(CLASSES))

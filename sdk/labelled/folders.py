@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sdk.errors import DataError
-from sdk.labelled.pictures import LabelledPictures
+from sdk.labelled.pictures import LabelledPictures, Split
 from sdk.listing import is_clutter, pictures_under
 
 
@@ -24,3 +24,9 @@ def read(folder: Path, label_of: Callable[[str], str] = str) -> LabelledPictures
         raise DataError(f"{folder} has no class folders with pictures; expected {folder}/CLASS/picture.jpg")
     targets = np.repeat(np.arange(len(classes)), [len(pictures) for pictures in classes.values()])
     return LabelledPictures([path for pictures in classes.values() for path in pictures], targets, tuple(classes))
+
+
+def split_of(folder: Path, split: Split) -> Path:
+    """A folder that is split already must not yield the classes "train" and "test"."""
+    is_split = any(each.is_dir() and not is_clutter(each.name) for each in folder.glob("train/*"))
+    return folder / split if is_split else folder

@@ -19,7 +19,7 @@ from sdk.plates.grammar import ALPHABET, LETTERS, is_legal
 
 _CCPD_NAME = re.compile(r"\d+-[^-]+-[^-]+-((?:\d+[&_]\d+_?){4})-((?:\d+_){6,7}\d+)-")
 _CCPD_PROVINCES = "皖沪津渝冀晋蒙辽吉黑苏浙京闽赣鲁豫鄂湘粤桂琼川贵云藏陕甘青宁新"
-_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # NFKC would make a 3 of ³, a garbled 鲁
 _ENCODINGS = ["utf_8", "gb18030", "utf_16"]  # what Excel writes in China
 _IMAGE_COLUMNS = ("image", "file", "filename", "file name", "path", "图片", "文件", "文件名")
 _TEXT_COLUMNS = ("text", "plate", "label", "车牌", "车牌号", "车牌号码")
@@ -77,8 +77,10 @@ def _from_name(path: Path) -> LabelledPhoto:
 
 
 def _from_file(file: Path) -> list[LabelledPhoto]:
-    content = str(charset_normalizer.from_path(file, cp_isolation=_ENCODINGS, threshold=1.0).best() or "")
-    is_json = file.suffix.lower() in (".jsonl", ".json")
+    decoded = charset_normalizer.from_path(file, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if decoded is None:
+        raise DataError(f"{file} is no text file; save it as CSV in UTF-8")
+    content, is_json = str(decoded), file.suffix.lower() in (".jsonl", ".json")
     photos: dict[Path, LabelledPhoto] = {}
     for number, row in enumerate(content.splitlines(), 1) if is_json else _table_rows(content, file):
         try:

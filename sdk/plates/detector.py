@@ -12,14 +12,13 @@ from sdk.model_file import ModelPath
 from sdk.plates.candidates import MOST_CANDIDATES, Candidate, best_apart
 from sdk.plates.geometry import from_pose, sides
 from sdk.plates.grid import decode_pose
-from sdk.plates.pyramid import levels, scan_scales
+from sdk.plates.pyramid import NARROWEST_LEGIBLE, levels, scan_scales
 from sdk.plates.refiner import PlateRefiner
 from sdk.results import Detection
 from sdk.scores import logit, sigmoid
 from sdk.session import Session
 
 PHOTOS_AT_ONCE = 8  # on an accelerator
-_NARROWEST_LEGIBLE = 30  # pixels of the photo
 _NEIGHBOURS = np.ones((1, 3), np.uint8)  # in its row only: the row below can hold another plate
 _MOST_CELLS = 6 * MOST_CANDIDATES
 
@@ -70,7 +69,7 @@ class PlateDetector:
             for (index, _, factors), grid in zip(group, self.session.run(inputs)[0], strict=True):
                 for row, column in _peaks(grid[..., 0], threshold):
                     corners = from_pose(decode_pose(grid[row, column, 1:], row, column)) * factors
-                    if sides(corners)[0] >= _NARROWEST_LEGIBLE:
+                    if sides(corners)[0] >= NARROWEST_LEGIBLE:
                         candidates.append(Candidate(index, corners, sigmoid(float(grid[row, column, 0]))))
         return best_apart(candidates)
 

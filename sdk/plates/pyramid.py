@@ -8,9 +8,10 @@ import numpy as np
 from sdk.plates.grid import NARROWEST, PADDING_GREY, STRIDE, WIDEST
 from sdk.preprocess import shrink
 
+NARROWEST_LEGIBLE = 28  # pixels of the photo
 _USUAL_SIDE = 236  # of a square as large as the reduced photo
 _LARGEST_SIDE = 800
-_FINEST_SCALE = NARROWEST / 27  # a narrower plate than this cannot be read
+_FINEST_SCALE = NARROWEST / NARROWEST_LEGIBLE
 _COARSEST_SCALE = NARROWEST / 50  # until the reduced photo reaches the largest side
 _LIMIT_SIDE = 3000  # whatever `min_plate_width` asks for
 _LEVEL_STEP = 4

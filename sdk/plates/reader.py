@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from sdk.batching import chunks, several
-from sdk.errors import SdkError
+from sdk.errors import ImageError, SdkError
 from sdk.images import ImageLike, load_image
 from sdk.model_file import ModelPath
 from sdk.plates.candidates import Candidate
@@ -23,7 +23,7 @@ from sdk.scores import contested
 from sdk.session import Session
 
 DEFAULT_MIN_SCORE = 0.02  # low enough for a clear serial after an unreadable province
-_SURE = 0.8  # a photo with no plate this sure is searched further
+_SEARCH_ON_UNDER = 0.8  # a photo with no plate this sure is searched further
 _CROP_SHAPES = 1.4, 7.0  # the widths, in heights, of pictures that may be all plate
 _CROP_SIZE = 440, 140  # of what a recogniser of the user's own is given
 
@@ -86,7 +86,7 @@ class PlateReader:
             candidates = [each for each in search(photos, pending) if self._is_wanted(each)]
             for candidate, reading in zip(candidates, self._recognize(photos, candidates), strict=True):
                 found[candidate.photo].append(_to_plate(photos[candidate.photo], candidate, reading))
-            pending = [index for index in pending if all(plate.score < _SURE for plate in found[index])]
+            pending = [index for index in pending if all(plate.score < _SEARCH_ON_UNDER for plate in found[index])]
             if not pending:
                 break
         return [self._best(plates) for plates in found]
@@ -100,7 +100,7 @@ class PlateReader:
         for index in pending:
             part = photos[index][top:bottom, left:right]
             if not part.size:
-                raise SdkError(f"roi {self.roi} lies outside the picture, which is {photos[index].shape[1::-1]}")
+                raise ImageError(f"roi {self.roi} lies outside the picture, which is {photos[index].shape[1::-1]}")
             for scale in scan_scales(part.shape, self.min_plate_width)[finer : finer + 1]:
                 scans[index] = part, scale
         proposals = self.detector.propose(scans, is_retry=finer)

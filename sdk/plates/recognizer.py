@@ -23,7 +23,7 @@ from sdk.session import Session
 
 Place = tuple[np.ndarray, np.ndarray]  # a picture, and a plate's corners in it
 
-_SURE = 0.93
+_LOOK_AGAIN_UNDER = 0.93
 _HOPELESS = 0.2  # the chance of being a whole plate under which other cuts are not worth trying
 _OTHER_CUTS = (-0.035, -0.08, 1.035, 1.08), (-0.02, 0.05, 1.0, 0.95)
 _HOME_ODDS = 30  # the home province is taken to be as common as all the others together
@@ -75,7 +75,11 @@ class PlateRecognizer:
     def _read_crops(self, crops: list[np.ndarray]) -> list[Reading]:
         """A crop that reads badly may be loose or slanted, so it is straightened and read again."""
         readings = self.read([(crop, frame_of(crop)) for crop in crops])
-        unsure = [Candidate(at, frame_of(crop), 1.0) for at, crop in enumerate(crops) if readings[at].score < _SURE]
+        unsure = [
+            Candidate(at, frame_of(crop), 1.0)
+            for at, crop in enumerate(crops)
+            if readings[at].score < _LOOK_AGAIN_UNDER
+        ]
         straightened = self._refiner.refine(crops, unsure) if unsure else []
         for place, again in zip(
             straightened, self.read([(crops[each.photo], each.corners) for each in straightened]), strict=True
@@ -105,7 +109,9 @@ class PlateRecognizer:
         look_again([(at, places[at][1]) for at in folded])
         for at in folded:
             del looks[at][0]
-        unsure = [at for at, (look,) in enumerate(looks) if look.whole > _HOPELESS and _chance(look) < _SURE]
+        unsure = [
+            at for at, (look,) in enumerate(looks) if look.whole > _HOPELESS and _chance(look) < _LOOK_AGAIN_UNDER
+        ]
         look_again([(at, region(places[at][1], *cut)) for at in unsure for cut in _OTHER_CUTS])
         return [self._reading(_average(each), layout) for each, layout in zip(looks, layouts, strict=True)]
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from sdk.batching import several
 from sdk.classifier import Classifier
+from sdk.errors import ModelError
 from sdk.images import ImageLike, load_image
 from sdk.model_file import ModelPath, shipped
 from sdk.plates.grammar import PROVINCES, as_written, is_legal, kind_of
@@ -25,6 +26,10 @@ class SegmentingRecognizer:
 
     def __init__(self, model: ModelPath | None = None, *, device: str = "auto", threads: int | None = None) -> None:
         self.classifier = Classifier(model or shipped("plate-chars-lenet", False), device=device, threads=threads)
+        if not set(self.classifier.labels) & set(PROVINCES):
+            raise ModelError(
+                f"{model} classifies no plate characters; expected a plate recogniser or plate-chars-lenet"
+            )
 
     @property
     def device(self) -> str:

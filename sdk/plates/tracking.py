@@ -11,10 +11,10 @@ from sdk.images import ImageLike, load_image
 from sdk.plates.grammar import is_legal
 from sdk.plates.reader import PlateReader
 from sdk.results import Plate, PlateEvent
+from sdk.scores import SURE
 
 _WINDOW = 25  # the best readings that a track keeps
 _SURE_EVIDENCE = 2.5  # about three clear frames
-_CLEAR = 0.9
 _LEAST_SCORE = 0.5  # of a vehicle that leaves before its text is sure
 _LEAST_FRAMES = 2
 _LOST_AFTER = 1.5  # seconds
@@ -46,7 +46,7 @@ class _Track:
         return self.reported or self.readings[0].text
 
     def is_contradicted(self) -> bool:
-        texts = {plate.text if plate.score >= _CLEAR else self.reported for plate in self.recent}
+        texts = {plate.text if plate.score >= SURE else self.reported for plate in self.recent}
         return len(self.recent) == _CONTRADICTIONS and len(texts) == 1 and self.reported not in texts
 
 
@@ -119,14 +119,14 @@ class PlateTracker:
     def _report(self, track: _Track, is_leaving: bool) -> list[PlateEvent]:
         text, score, evidence = fuse(track.readings)
         if is_leaving:
-            is_enough = score >= (_LEAST_SCORE if track.frames >= _LEAST_FRAMES else _CLEAR)
+            is_enough = score >= (_LEAST_SCORE if track.frames >= _LEAST_FRAMES else SURE)
         else:
-            is_enough = score >= _CLEAR and evidence >= _SURE_EVIDENCE
+            is_enough = score >= SURE and evidence >= _SURE_EVIDENCE
         if not is_enough or not is_legal(text) or track.best is None:
             return []
         (plate, best_time, frame), track.best = track.best, None
         # A doubtful text close to a reported one is that vehicle again, misread as it leaves.
-        tolerance = 2 if score < _CLEAR else 0
+        tolerance = 2 if score < SURE else 0
         known = next((each for each in self._last_seen if _differences(each, text) <= tolerance), None)
         track.reported = known or text
         self._last_seen[track.reported] = max(track.last_time, self._last_seen.get(track.reported, -math.inf))

@@ -38,7 +38,7 @@ def cifar_training_set(folder: Path) -> LabelledPictures:
         download(CIFAR_ADDRESS, archive, CIFAR_MD5)
         unpacked = folder / ".unpacking"
         with tarfile.open(archive) as contents:
-            contents.extractall(unpacked, filter="data")
+            contents.extractall(unpacked)  # its checksum is known
         (unpacked / "cifar-10-batches-py").rename(folder / "cifar-10-batches-py")
         shutil.rmtree(unpacked)
     return cifar.read(folder, "train")
@@ -46,6 +46,7 @@ def cifar_training_set(folder: Path) -> LabelledPictures:
 
 def download(address: str, path: Path, md5: str) -> None:
     if path.exists():
+        _check(path, md5, f"delete {path}, and try again")
         return
     with atomic(path) as scratch:
         try:
@@ -57,6 +58,10 @@ def download(address: str, path: Path, md5: str) -> None:
                 shutil.copyfileobj(counted, file)
         except (OSError, HTTPException) as error:
             raise DataError(f"cannot download {address} ({error}); put the file in {path.parent} yourself") from error
-        found = hashlib.md5(scratch.read_bytes(), usedforsecurity=False).hexdigest()
-        if found != md5:
-            raise DataError(f"{address} arrived with MD5 {found}, not {md5}; try again")
+        _check(scratch, md5, f"try {address} again")
+
+
+def _check(path: Path, md5: str, advice: str) -> None:
+    found = hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
+    if found != md5:
+        raise DataError(f"the file has MD5 {found}, not {md5}; {advice}")

@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -41,6 +42,11 @@ class Corpus:
     foreign: list[Sighting] = field(default_factory=list)
     backgrounds: list[np.ndarray] = field(default_factory=list)
     lookalikes: list[np.ndarray] = field(default_factory=list)  # plate-sized patches with no plate
+
+    @cached_property
+    def varied_scenes(self) -> list[Sighting]:
+        """CCPD's are all of one kind. A corpus with no others gives those."""
+        return [scene for scene in self.scenes if not scene.source.startswith("ccpd")] or self.scenes
 
 
 def held_out_rank(key: str) -> int:

@@ -15,8 +15,7 @@ from trainers.tasks.classification import ClassificationTask
 
 
 def data(folder: Path) -> ClassificationTask:
-    # A folder that is split already must not yield the classes "train" and "test".
-    pictures = folders.read(folder / "train" if any(folder.glob("train/*/")) else folder)
+    pictures = folders.read(folders.split_of(folder, "train"))
     return ClassificationTask(
         pictures,
         ModelSpec("classifier", 160, 160, "rgb"),

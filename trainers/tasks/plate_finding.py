@@ -49,7 +49,6 @@ class _Collages:
     def __init__(self, corpus: Corpus, glyphs: Glyphs) -> None:
         self._corpus = corpus
         self._stage = Stage(glyphs, corpus.backgrounds)
-        self._varied = [scene for scene in corpus.scenes if not scene.source.startswith("ccpd")] or corpus.scenes
 
     def draw(self, rng: Generator) -> Sample:
         photo = pick(self._corpus.backgrounds, rng)
@@ -74,7 +73,9 @@ class _Collages:
         if choice < 0.08:
             face = self._stage.face(rng) if rng.random() < 0.5 else pick(corpus.crops, rng)
             return self._stage.mount(face, rng, margin=pick([0, 0.2], rng))
-        host = pick(pick([corpus.scenes] * 4 + [self._varied] * 3 + [corpus.patches] * 2 + [corpus.foreign], rng), rng)
+        host = pick(
+            pick([corpus.scenes] * 4 + [corpus.varied_scenes] * 3 + [corpus.patches] * 2 + [corpus.foreign], rng), rng
+        )
         if choice < (0.8 if host.text is None else 0.32):
             return swap_plate(host, self._stage.face(rng), rng)
         return swap_plate(host, pick(corpus.crops, rng), rng) if choice > 0.85 else host

@@ -59,9 +59,6 @@ class RefiningTask(SampledTask):
     def __init__(self, folder: Path) -> None:
         self._corpus, held = load_corpus(folder)
         self._stage = Stage(Glyphs(folder / "glyphs"), self._corpus.backgrounds)
-        self._varied = [
-            scene for scene in self._corpus.scenes if not scene.source.startswith("ccpd")
-        ] or self._corpus.scenes
         rng = np.random.default_rng(0)
         real = held.patches + held.scenes * 2
         real += _false_proposals(held, rng)
@@ -74,7 +71,7 @@ class RefiningTask(SampledTask):
             return _sample(pick(self._false, rng), rng)
         if choice < 0.26:
             return _sample(self._stage.lettering(rng), rng)
-        plate = pick(self._varied if rng.random() < 0.2 else corpus.patches, rng)
+        plate = pick(corpus.varied_scenes if rng.random() < 0.2 else corpus.patches, rng)
         if choice < 0.46:
             plate = swap_plate(plate, self._stage.face(rng), rng)
         elif choice < 0.53:
