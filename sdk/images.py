@@ -20,7 +20,9 @@ MAX_SIDE = 65_535
 SUFFIXES = frozenset(
     [".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif", ".ppm", ".pgm", ".pbm"]
     + [".heic", ".heif"]
+    + [".avif", ".jxl"]  # not read, but a photo in a folder must be refused aloud
 )
+_VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov")
 _PILLOW_PLUGINS = ("Jpeg", "Png", "WebP", "Bmp", "Tiff", "Gif", "Ppm")
 _HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1", b"ftypmsf1", b"ftyphevc")
 _JPEG_END = b"\xff\xd9"
@@ -78,7 +80,8 @@ def _open_header(file: IO[bytes], name: str) -> Image.Image:
         except SdkError as error:
             raise ImageError(f"{name} is HEIC, and {error}") from None
         return HeifImageFile(file)
-    raise ImageError(f"{name} is not a picture; expected JPEG, PNG, WebP, BMP, TIFF, GIF, PPM or HEIC")
+    hint = "; for a video, use `watch` or PlateTracker" if name.lower().endswith(_VIDEO_SUFFIXES) else ""
+    raise ImageError(f"{name} is not a picture; expected JPEG, PNG, WebP, BMP, TIFF, GIF, PPM or HEIC{hint}")
 
 
 def _decode(file: IO[bytes], name: str) -> np.ndarray:

@@ -23,6 +23,10 @@ def shipped(name: str, on_cpu: bool) -> Path:
 def read(path: ModelPath) -> bytes:
     try:
         return Path(path).read_bytes()
+    except IsADirectoryError as error:
+        raise ModelError(
+            f"{path} is a folder; make a model file with: python -m export {path} --out NEW.onnx"
+        ) from error
     except (OSError, TypeError) as error:
         raise ModelError(f"cannot read the model {path}: {getattr(error, 'strerror', error)}") from error
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.commands import command, refusal, run, succeed, wait_until
 from tests.drawn import TEXT, digit, save
+from trainers.sample_scene import draw_scene
 
 
 @pytest.fixture
@@ -59,7 +60,20 @@ def test_csv_is_safe_in_excel_and_overwrites_nothing_unasked(photos):
 def test_drawings_never_collide_or_come_back_as_input(photos):
     for _ in range(2):
         run("sdk", "plates", photos, "--draw", photos / "drawn")
-        assert len(list((photos / "drawn").iterdir())) == 5
+        assert len(list((photos / "drawn").glob("*.jpg"))) == 5
+    assert "drawn/" not in run("sdk", "plates", ".", cwd=photos).stdout
+
+
+def test_a_mistyped_path_spares_the_last_results(photos):
+    (photos / "out.csv").write_text("last week's")
+    assert "quotes" in refusal("sdk", "plates", "my", "photos", "--out", "out.csv", "--overwrite", cwd=photos)
+    assert (photos / "out.csv").read_text() == "last week's"
+    assert "out.csv" in refusal("sdk", "plates", "a", "--out", "out.xlsx", cwd=photos)
+
+
+def test_a_glob_under_a_folder_with_brackets(tmp_path, scene):
+    save(tmp_path / "[旧]" / "1.jpg", scene)
+    assert TEXT in succeed("sdk", "plates", tmp_path / "[旧]" / "*.jpg")
 
 
 def test_each_bad_argument_gives_one_line(photos):
@@ -72,7 +86,7 @@ def test_each_bad_argument_gives_one_line(photos):
 def test_classify(tmp_path):
     path = save(tmp_path / "7.png", digit("7"))
     (row,) = records(succeed("sdk", "classify", "digits", path, "--format", "jsonl", "--draw", tmp_path / "drawn"))
-    assert (row["label"], len(row["top"]), len(list((tmp_path / "drawn").iterdir()))) == ("7", 3, 1)
+    assert (row["label"], len(row["top"]), len(list((tmp_path / "drawn").glob("*.jpg")))) == ("7", 3, 1)
 
 
 def test_a_killed_run_resumes_with_no_row_lost_or_doubled(tmp_path, scene):
@@ -89,11 +103,11 @@ def test_a_killed_run_resumes_with_no_row_lost_or_doubled(tmp_path, scene):
         process.stderr.read()  # this ends only when the workers have left too
     assert not out.exists()
     journal.write_bytes(journal.read_bytes()[:-20])
-    paths[0].write_bytes(b"")  # reading this one again would make an error row
+    save(paths[0], draw_scene("京A88K12"))
     assert "other settings" in refusal(*arguments, "--min-score", 0.5)
-    succeed(*arguments)
+    assert "resuming" in run(*arguments).stderr
     assert [(row["path"], row["plates"][0]["text"]) for row in records(out.read_text("utf-8"))] == [
-        (str(path), TEXT) for path in paths
+        (str(path), "京A88K12" if path == paths[0] else TEXT) for path in paths
     ]
     assert not journal.exists()
 

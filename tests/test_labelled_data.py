@@ -144,7 +144,7 @@ def test_label_tables_as_spreadsheets_save_them(content, tmp_path):
     [
         ("labels.csv", "image,text\na.jpg,京A12345\na.jpg,京A1234O".encode(), "line 3: '京A1234O'"),
         ("labels.csv", "image,text\nb.jpg,京A12345".encode(), "line 2: there is no picture 'b.jpg'"),
-        ("labels.csv", b"image,text\na.jpg", "line 2: '' is no plate text"),
+        ("labels.csv", b"image,text\na.jpg", "line 2: the plate's text is empty"),
         ("labels.csv", "a.jpg,京A12345".encode(), "no header"),
         ("labels.jsonl", b'\n{"image": "a.jpg"', "line 2"),
         ("labels.jsonl", b'{"image": "a.jpg"}', "line 1: it has no 'text'"),

@@ -53,6 +53,7 @@ def test_health_and_openapi(client):
         ("/plates", {"json": {"url": "http://127.0.0.1/car.jpg"}}, 400, "not a picture"),
         ("/plates", {"files": {"file": (None, "text")}}, 400, "no file"),
         ("/plates", {"content": b"x", "headers": {"content-type": "multipart/form-data; boundary=a"}}, 400, ""),
+        ("/plates?min_score=0.9", {"content": PHOTO}, 422, "no parameters"),
         ("/classify/dogs", {"content": PHOTO}, 404, "digits"),
         ("/classify/cats?top_k=0", {"content": PHOTO}, 422, "top_k"),
         ("/plates", {"content": PHOTO, "headers": {"host": "rebound.example"}}, 403, "localhost"),

@@ -80,3 +80,10 @@ def test_the_best_frame_is_a_copy(reader, scene):
         buffer[:] = 0
     (event,) = events
     assert (event.best_frame == scene).all() and event.first_time == 0 and "best_frame" not in event.to_dict()
+
+
+def test_a_corrected_clock_repeats_nothing_but_a_restarted_one_is_a_new_stream():
+    for again, count in (99.3, 1), (0, 2):
+        times = [start + 0.1 * step for start in (100, again) for step in range(4)]
+        tracker = PlateTracker(Script([[seen("京A12345")]] * len(times)))
+        assert sum(len(tracker.update(FRAME, time)) for time in times) == count

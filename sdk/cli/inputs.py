@@ -6,14 +6,14 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from sdk.cli.drawings import is_drawing
 from sdk.errors import SdkError
 from sdk.images import SUFFIXES
 from sdk.listing import is_clutter, pictures_under
 
 
-def expand(arguments: list[str], skipped_folder: Path | None = None) -> list[str]:
+def expand(arguments: list[str]) -> list[str]:
     """Each picture once, in the order given. What matches nothing stays in, and becomes an error row."""
-    skipped = os.path.join(os.path.abspath(skipped_folder), "") if skipped_folder else None
     unique: dict[str, str] = {}
     for argument in arguments:
         names = (
@@ -22,10 +22,8 @@ def expand(arguments: list[str], skipped_folder: Path | None = None) -> list[str
             else [argument]
         )
         for name in filter(str.strip, names):
-            is_inside = skipped is not None and os.path.join(os.path.abspath(name), "").startswith(skipped)
             for path in _matches(name):
-                # Annotated copies from an earlier run are not photos, unless they are what was asked for.
-                if is_inside or not skipped or not os.path.abspath(path).startswith(skipped):
+                if path == name or not is_drawing(path):  # an earlier run's annotated copy is no photo
                     unique.setdefault(os.path.abspath(path), path)
     if not unique:
         raise SdkError(f"found no pictures in {', '.join(arguments)}")
@@ -35,10 +33,16 @@ def expand(arguments: list[str], skipped_folder: Path | None = None) -> list[str
 def _matches(name: str) -> Iterator[str]:
     if os.path.isdir(name):
         yield from pictures_under(Path(name))
-    elif os.path.lexists(name) or not (found := sorted(glob.glob(name, recursive=True))):
+    elif os.path.lexists(name) or not (found := _glob(Path(name))):
         yield name
     else:
         for path in found:
-            is_unasked_clutter = any(map(is_clutter, set(Path(path).parts) - set(Path(name).parts)))
-            if not is_unasked_clutter and (os.path.isdir(path) or os.path.splitext(path)[1].lower() in SUFFIXES):
-                yield from _matches(path)
+            if path.is_dir() or path.suffix.lower() in SUFFIXES:
+                yield from _matches(str(path))
+
+
+def _glob(pattern: Path) -> list[Path]:
+    """The pattern starts after the last folder that exists, whose name may hold brackets."""
+    root = next((parent for parent in pattern.parents if os.path.isdir(parent)), Path())
+    found = map(Path, sorted(glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True)))
+    return [root / path for path in found if not any(map(is_clutter, path.parts))]

@@ -1,6 +1,7 @@
 """The finished records of a run, kept beside its output so that a killed run can go on."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from sdk.errors import SdkError
 
 
 class Journal:
-    """A line of settings, then a line of JSON a picture."""
+    """A line of settings, then a line of JSON a picture: the file's stamp, and its record."""
 
     def __init__(self, out: Path, settings: dict[str, object], overwrite: bool) -> None:
         self.path = out.with_name(out.name + ".partial")
@@ -33,10 +34,11 @@ class Journal:
         end = self._file.tell()
         for line in self._file:
             try:
-                record = json.loads(line if line.endswith(b"\n") else b"")
+                stamp, record = json.loads(line if line.endswith(b"\n") else b"")
             except ValueError:  # the kill tore this line
                 break
-            if "error" not in record:  # the cause may have passed, so these are tried again
+            # An error's cause may have passed, so those are tried again, as are files that have changed.
+            if "error" not in record and stamp == _stamp(record["path"]):
                 self._offsets[record["path"]] = end
             end += len(line)
         self._file.truncate(end)
@@ -46,13 +48,21 @@ class Journal:
 
     def add(self, record: Record) -> None:
         self._offsets[record["path"]] = self._file.seek(0, 2)
-        self._file.write(json.dumps(record).encode() + b"\n")
+        self._file.write(json.dumps([_stamp(record["path"]), record]).encode() + b"\n")
         self._file.flush()
 
     def records(self, paths: Iterable[str]) -> Iterator[Record]:
         for path in paths:
             self._file.seek(self._offsets[path])
-            yield json.loads(self._file.readline())
+            yield json.loads(self._file.readline())[1]
 
     def close(self) -> None:
         self._file.close()
+
+
+def _stamp(path: str) -> list[int]:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return []
+    return [status.st_size, status.st_mtime_ns]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sdk.classifier import Classifier, open_classifier
+from sdk.cli.drawings import save_drawing
 from sdk.cli.inputs import expand
 from sdk.cli.journal import Journal
 from sdk.cli.options import make_reader
@@ -16,7 +17,7 @@ from sdk.cli.tables import printable, write_records
 from sdk.cli.workers import Record, run_in_order
 from sdk.devices import usable_cores
 from sdk.draw import draw
-from sdk.errors import ImageError
+from sdk.errors import ImageError, SdkError
 from sdk.files import atomic, refuse_existing
 from sdk.images import load_image
 from sdk.plates.reader import PlateReader
@@ -38,8 +39,6 @@ class _Job:
         except ImageError as error:
             return {"path": path, "error": str(error)}
         if self.drawings:
-            from sdk.cli.drawings import save_drawing
-
             save_drawing(self.drawings, Path(path).stem, os.path.abspath(path), draw(image, result))
         return {"path": path} | to_record(result)
 
@@ -58,7 +57,11 @@ def _run(options: argparse.Namespace, job: _Job) -> int:
     form = options.format or {".csv": "csv", ".jsonl": "jsonl"}.get(out.suffix.lower() if out else "", "text")
     if out:
         refuse_existing(out, options.overwrite)
-    paths = expand(options.paths, options.draw)
+        if out.suffix.lower() in (".xlsx", ".xls", ".ods"):
+            raise SdkError(f"cannot write a workbook; pass --out {out.with_suffix('.csv')}, which Excel opens")
+    paths = expand(options.paths)
+    if out and out.exists() and (missing := next((path for path in paths if not os.path.lexists(path)), None)):
+        raise SdkError(f"{missing} does not exist, so {out} is left as it is; put a path with spaces in quotes")
     failures = 0
 
     def process(waiting: list[str]) -> Iterator[Record]:
@@ -74,7 +77,10 @@ def _run(options: argparse.Namespace, job: _Job) -> int:
     if out:
         settings = {name: value for name, value in vars(options).items() if name not in _FREE_TO_CHANGE}
         with closing(Journal(out, settings | {"folder": os.getcwd()}, options.overwrite)) as journal:
-            for record in process([path for path in paths if path not in journal]):
+            waiting = [path for path in paths if path not in journal]
+            if len(waiting) < len(paths):
+                print(f"resuming: {len(paths) - len(waiting)} of {len(paths)} are done", file=sys.stderr)
+            for record in process(waiting):
                 journal.add(record)
             with atomic(out) as scratch, scratch.open("w", encoding="utf-8", errors="backslashreplace") as file:
                 write_records(journal.records(paths), file, form, options.command)

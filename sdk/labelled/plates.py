@@ -73,10 +73,14 @@ def _from_name(path: Path) -> LabelledPhoto:
         for text in (tidy("".join(words[at : at + count])) for at in range(len(words))):
             if is_legal(text):
                 return LabelledPhoto(path, [PlateLabel(text)])
-    raise DataError(f"{path} has no plate text in its name; expected a name like 京A12345_2.jpg, or a labels.csv")
+    raise DataError(
+        f"{path} has no plate text in its name, as 京A12345_2.jpg has; pass a label file in place of the folder"
+    )
 
 
 def _from_file(file: Path) -> list[LabelledPhoto]:
+    if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise DataError(f"{file} is a workbook; save it as CSV")
     decoded = charset_normalizer.from_path(file, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if decoded is None:
         raise DataError(f"{file} is no text file; save it as CSV in UTF-8")
@@ -130,6 +134,8 @@ def _label(fields: dict[str, Any]) -> PlateLabel:
     text = fields.get("text")
     if text is not None:
         text = tidy(text)
+        if not text:
+            raise ValueError("the plate's text is empty; fill it in, or delete the row")
         if not 7 <= len(text) <= 8 or set(text) - set(ALPHABET + "O") or "O" in text[2:]:
             raise ValueError(
                 f"{fields['text']!r} is no plate text; expected 7 or 8 characters, with no I or O in the serial "

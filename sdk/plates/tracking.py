@@ -18,6 +18,7 @@ _SURE_EVIDENCE = 2.5  # about three clear frames
 _LEAST_SCORE = 0.5  # of a vehicle that leaves before its text is sure
 _LEAST_FRAMES = 2
 _LOST_AFTER = 1.5  # seconds
+_CLOCK_CORRECTION = 2.0  # seconds that a clock may step back within one stream
 _CONTRADICTIONS = 5  # clear frames in a row of one other text, after which a reported track is another vehicle
 
 
@@ -62,11 +63,12 @@ class PlateTracker:
         self._time = -math.inf
 
     def update(self, frame: ImageLike, time: float) -> list[PlateEvent]:
-        """The events that this frame settles. `time` is in seconds, on any clock; a step back starts a new stream."""
+        """The events that this frame settles. `time` is in seconds, on any clock; a long step back is a new stream."""
         if not math.isfinite(time):
             raise SdkError(f"time is {time}; expected seconds")
         image = load_image(frame)
-        events = self.flush() if time < self._time else []
+        events = self.flush() if time < self._time - _CLOCK_CORRECTION else []
+        time = max(time, self._time)
         # On a slow stream, a track must outlast the gap between two frames.
         previous, self._time = self._time, time
         events += self._end([track for track in self._tracks if track.last_time < min(time - _LOST_AFTER, previous)])

@@ -54,7 +54,8 @@ def create_app(
         try:
             return JSONResponse(await asyncio.wrap_future(pool.submit(work, await _upload(request))))
         except ImageError as error:
-            raise HTTPException(400, str(error)) from error
+            is_form = "urlencoded" in request.headers.get("content-type", "")
+            raise HTTPException(400, f"{error}{' (curl needs --data-binary, not -d)' if is_form else ''}") from error
         except ClientDisconnect:
             return Response(status_code=400)
 
@@ -66,6 +67,8 @@ def create_app(
     @app.post("/plates", response_model=Plates, openapi_extra=_UPLOAD)
     async def plates(request: Request) -> Response:
         """The plates in a picture, best first."""
+        if request.query_params:  # a caller must not believe that ?min_score= was applied
+            raise HTTPException(422, "/plates takes no parameters; give the reader's options to `serve`")
         return await answer(request, lambda picture: to_record(reader.predict(picture)))
 
     @app.post("/classify/{name}", response_model=Classification, openapi_extra=_UPLOAD)
