@@ -23,6 +23,8 @@ def wobble(
 
 def handwriting(image: np.ndarray, rng: Generator) -> np.ndarray:
     """Another hand and another pen, for a light digit on black."""
+    if rng.random() < 0.3:  # warping softens a stroke, and many real ones are crisp
+        return image
     digit = cv2.copyMakeBorder(image[:, :, 0], 4, 4, 4, 4, cv2.BORDER_CONSTANT)
     digit = wobble(digit, rng, degrees=10, stretch=0.14, shift=0.02, fill=0)
     side = len(digit)
@@ -32,6 +34,8 @@ def handwriting(image: np.ndarray, rng: Generator) -> np.ndarray:
     if rng.random() < 0.5:  # a blurred stroke cut at another level is thinner or thicker
         gain, level = rng.uniform(1.5, 5), rng.uniform(0.15, 0.6) * digit.max()
         digit = cv2.addWeighted(cv2.GaussianBlur(digit, (3, 3), 0.7), gain, digit, 0, 100 - gain * level)
+    if rng.random() < 0.25:  # the pen skips
+        digit = cv2.circle(digit, rng.integers(10, side - 10, 2).tolist(), 2, 0, -1)
     return cv2.merge([digit] * 3)
 
 
@@ -48,11 +52,12 @@ def sign(image: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def thumbnail(image: np.ndarray, rng: Generator) -> np.ndarray:
-    """Mirroring and shifts by whole pixels, which keep a tiny picture sharp."""
+    """Mirroring, shifts by whole pixels, which keep a tiny picture sharp, another light, and a hidden part."""
     height, width = image.shape[:2]
     top, left = rng.integers(7, size=2)
     image = cv2.copyMakeBorder(image, 3, 3, 3, 3, cv2.BORDER_REFLECT)[top : top + height, left : left + width]
-    return cv2.flip(image, 1) if rng.random() < 0.5 else image
+    image = camera.recolour(cv2.flip(image, 1) if rng.random() < 0.5 else image, rng, 0.4)
+    return _patch_over(image, rng, 0.45) if rng.random() < 0.4 else image
 
 
 def photo(image: np.ndarray, rng: Generator, mirror: bool = True) -> np.ndarray:

@@ -19,16 +19,25 @@ _STAGES = {
 
 
 def features(
-    rgb: keras.KerasTensor, *, enlarge: int = 1, blocks: int = 12, frozen_norm: bool = False
+    rgb: keras.KerasTensor, *, thumbnail: bool = False, blocks: int = 12, frozen_norm: bool = False
 ) -> keras.KerasTensor:
-    """The first `blocks` of the 12 bottlenecks, on the picture made `enlarge` times as large."""
+    """The first `blocks` of the 12 bottlenecks.
+
+    For a `thumbnail` two early strides are left out, so that the bottlenecks see it as if 3.5 times as large.
+    """
 
     def unit(
-        x: keras.KerasTensor, name: str, filters: int | None, kernel: int, stride: int = 1, relu: bool = True
+        x: keras.KerasTensor,
+        name: str,
+        filters: int | None,
+        kernel: int,
+        stride: int = 1,
+        relu: bool = True,
+        pad: bool = True,
     ) -> keras.KerasTensor:
         if stride > 1:  # PyTorch pads both sides, where "same" would pad one
             x = keras.layers.ZeroPadding2D(kernel // 2)(x)
-        options = {"strides": stride, "padding": "valid" if stride > 1 else "same", "use_bias": False}
+        options = {"strides": stride, "padding": "same" if pad and stride == 1 else "valid", "use_bias": False}
         if filters is None:
             # Frozen: on a CPU, these few weights' gradients would take over a third of each step.
             x = keras.layers.DepthwiseConv2D(kernel, name=f"{name}.conv.depthwise", trainable=False, **options)(x)
@@ -38,11 +47,10 @@ def features(
         return keras.layers.ReLU()(x) if relu else x
 
     x = keras.layers.Rescaling(1 / _DEVIATION.mean(), -_MEAN / _DEVIATION.mean())(rgb)
-    if enlarge > 1:
-        x = keras.layers.Resizing(x.shape[1] * enlarge, x.shape[2] * enlarge)(x)
-    x = unit(x, "stem", 32, 3, 2)
+    x = unit(x, "stem", 32, 3, 1 if thumbnail else 2)
     x = unit(unit(x, "blocks.0.0", 32, 3, 2), "blocks.0.1", 32, 1)
-    x = unit(unit(x, "blocks.1.0", 96, 3, 2), "blocks.1.1", 64, 1)
+    x = unit(x, "blocks.1.0", 96, 3, pad=False) if thumbnail else unit(x, "blocks.1.0", 96, 3, 2)
+    x = unit(x, "blocks.1.1", 64, 1)
     layout = [(stage, index, *block) for stage, rows in _STAGES.items() for index, block in enumerate(rows)]
     for stage, index, first_kernel, middle_kernel, expanded, filters in layout[:blocks]:
         name = f"blocks.{stage}.{index}"

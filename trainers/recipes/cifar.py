@@ -1,4 +1,4 @@
-"""The shipped CIFAR-10 classifier: most of a pretrained MobileNetV4, on the picture enlarged (Keras)."""
+"""The shipped CIFAR-10 classifier: most of a pretrained MobileNetV4, with fewer strides (Keras)."""
 
 from pathlib import Path
 
@@ -20,10 +20,10 @@ def data(folder: Path) -> ClassificationTask:
 
 def network(spec: ModelSpec) -> keras.Model:
     image = pixels(spec)
-    return keras.Model(image, pooled_logits(mobilenet.features(image, enlarge=3, blocks=9), spec))
+    return keras.Model(image, pooled_logits(mobilenet.features(image, thumbnail=True, blocks=9), spec))
 
 
-SCHEDULE = Schedule("muon", 0.002, batch=96, epochs=6, label_smoothing=0.1)
+SCHEDULE = Schedule("muon", 0.002, batch=96, epochs=12, label_smoothing=0.1)
 RECIPE = Recipe(
     "keras", data, f"{credits.CIFAR}; {mobilenet.TERMS}", network, SCHEDULE, mobilenet.load_imagenet_weights
 )
