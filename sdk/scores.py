@@ -21,6 +21,6 @@ def sigmoid(value: float) -> float:
     return 0.5 + 0.5 * math.tanh(value / 2)
 
 
-def contested(score: float, rival: float) -> float:
-    """What is left of a score when another look at the same thing gave another answer."""
-    return score * (1 - rival) / max(1 - score * rival, 1e-9)
+def after_second_look(best: float, other: float, agree: bool) -> float:
+    """The better of two looks at one thing flatters itself, so the other has a say even when they agree."""
+    return 0.85 * best + 0.15 * other if agree else best * (1 - other) / max(1 - best * other, 1e-9)

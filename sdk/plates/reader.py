@@ -19,7 +19,7 @@ from sdk.plates.recognizer import PlateRecognizer
 from sdk.plates.rectify import warp
 from sdk.plates.segmenting import SegmentingRecognizer
 from sdk.results import Box, Detection, Plate, Reading
-from sdk.scores import contested
+from sdk.scores import after_second_look
 from sdk.session import Session
 
 DEFAULT_MIN_SCORE = 0.02  # low enough for a clear serial after an unreadable province
@@ -144,9 +144,11 @@ class PlateReader:
         quads = [np.array(plate.corners, np.float32) for plate in plates]
         kept = {index: plates[index] for index in distinct(quads, 0.5)}
         for dropped in set(range(len(plates))) - set(kept):
-            for index, plate in kept.items():
-                if plate.text != plates[dropped].text and overlap(quads[index], quads[dropped]) > 0.5:
-                    kept[index] = replace(plate, score=contested(plate.score, plates[dropped].score))
+            other = plates[dropped]
+            for index, best in kept.items():
+                if overlap(quads[index], quads[dropped]) > 0.5:
+                    score = after_second_look(best.score, other.score, best.text == other.text)
+                    kept[index] = replace(best, score=score)
         return sorted(
             (plate for plate in kept.values() if plate.score >= self.min_score), key=lambda plate: -plate.score
         )

@@ -18,7 +18,7 @@ from sdk.plates.grammar import COLOURS, PROVINCES, Layout, kind_of
 from sdk.plates.rectify import even_light, unfold
 from sdk.plates.refiner import PlateRefiner
 from sdk.results import Reading
-from sdk.scores import contested, logit, sigmoid, softmax
+from sdk.scores import after_second_look, logit, sigmoid, softmax
 from sdk.session import Session
 
 Place = tuple[np.ndarray, np.ndarray]  # a picture, and a plate's corners in it
@@ -85,11 +85,8 @@ class PlateRecognizer:
             straightened, self.read([(crops[each.photo], each.corners) for each in straightened]), strict=True
         ):
             other, best = sorted((readings[place.photo], again), key=lambda each: each.score)
-            # The better of two tries flatters itself, so the other keeps a say even when they agree.
-            agreed = 0.85 * best.score + 0.15 * other.score
-            readings[place.photo] = replace(
-                best, score=agreed if best.text == other.text else contested(best.score, other.score)
-            )
+            score = after_second_look(best.score, other.score, best.text == other.text)
+            readings[place.photo] = replace(best, score=score)
         return readings
 
     def read(self, places: Sequence[Place]) -> list[Reading]:
