@@ -20,7 +20,7 @@ from tests.drawn import texts
         (str(SHIPPED / "plate-chars-lenet.onnx"), "plates/characters", 0.819),
         ("digits", "mnist", 0.993),
         ("digits", "digit-scans", 0.985),
-        ("signs", "belgiumts", 0.988),
+        ("signs", "belgiumts", 0.993),
         ("cats", "cats", 0.96),
         ("cats", "catvnoncat", 0.96),
     ],

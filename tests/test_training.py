@@ -33,6 +33,15 @@ def corpus(tmp_path_factory):
     return drawn.write_plate_corpus(tmp_path_factory.mktemp("plates"))
 
 
+def train_pretrained(*arguments, **options):
+    try:
+        train(*arguments, **options)
+    except DataError as error:
+        if "cannot download" not in str(error):
+            raise
+        pytest.skip(str(error))
+
+
 def test_paddle_from_data_to_prediction(mnist, tmp_path):
     succeed("trainers", "digits-lenet", "--data", mnist, "--out", tmp_path / "run", "--epochs", 6)
     assert {path.name for path in (tmp_path / "run").iterdir()} > PICTURES
@@ -46,7 +55,7 @@ def test_paddle_from_data_to_prediction(mnist, tmp_path):
 
 
 def test_keras_from_data_to_prediction(signs, tmp_path):
-    train("signs", signs, tmp_path / "run", epochs=50)
+    train_pretrained("signs", signs, tmp_path / "run", epochs=20)
     succeed("export", tmp_path / "run", "--out", tmp_path / "model.onnx", "--half", "--native", tmp_path / "native")
     assert (tmp_path / "native" / "saved_model.pb").exists()
     squares = sdk.Classifier(tmp_path / "model.onnx").predict_batch(sorted((signs / "Training" / "00001").iterdir()))
@@ -106,12 +115,7 @@ def test_fine_tuning_on_named_photos_and_crops(tmp_path, scene):
 def test_a_folder_of_ones_own_classes(tmp_path, capsys):
     shapes = drawn.write_shapes(tmp_path / "shapes")
     (shapes / "圆" / "broken.jpg").write_text("no picture")
-    try:
-        train("folder", shapes, tmp_path / "run", epochs=1)
-    except DataError as error:
-        if "cannot download" not in str(error):
-            raise
-        pytest.skip(str(error))
+    train_pretrained("folder", shapes, tmp_path / "run", epochs=1)
     assert "broken.jpg" in capsys.readouterr().err
     succeed("export", tmp_path / "run", "--out", tmp_path / "model.onnx")
     assert sdk.Classifier(tmp_path / "model.onnx").predict(shapes / "方" / "10003_0.png").label == "方"

@@ -1,4 +1,4 @@
-"""The shipped traffic sign classifier: a small residual network on BelgiumTS (Keras)."""
+"""The shipped traffic sign classifier: most of a pretrained MobileNetV4 on BelgiumTS (Keras)."""
 
 from pathlib import Path
 
@@ -7,24 +7,28 @@ import keras
 from sdk.spec import ModelSpec
 from trainers.data import augment, credits
 from trainers.data.signs import MIRRORS, sign_task
-from trainers.keras_backend.layers import conv, pixels, pooled_logits, residual
+from trainers.keras_backend import mobilenet
+from trainers.keras_backend.layers import pixels, pooled_logits
 from trainers.recipe import Recipe, Schedule
 from trainers.tasks.classification import ClassificationTask
 
 
 def data(folder: Path) -> ClassificationTask:
     return sign_task(
-        folder, ModelSpec("classifier", 48, 48, doubts_blanks=True), augment=augment.sign, balance=0.5, mirrors=MIRRORS
+        folder,
+        ModelSpec("classifier", 80, 80, "rgb", doubts_blanks=True),
+        augment=augment.sign,
+        balance=0.5,
+        mirrors=MIRRORS,
     )
 
 
 def network(spec: ModelSpec) -> keras.Model:
     image = pixels(spec)
-    x = conv(image, 32, 4, 2)
-    x = residual(conv(x, 64, 3, 2))
-    x = residual(conv(x, 96, 3, 2))
-    return keras.Model(image, pooled_logits(conv(x, 160, 3, 2), spec))
+    return keras.Model(image, pooled_logits(mobilenet.features(image, blocks=8), spec))
 
 
-SCHEDULE = Schedule("muon", 0.015, batch=64, epochs=24, label_smoothing=0.1)
-RECIPE = Recipe("keras", data, credits.BELGIUMTS, network, SCHEDULE)
+SCHEDULE = Schedule("muon", 0.003, batch=48, epochs=18, label_smoothing=0.1, head_rate=5e-3)
+RECIPE = Recipe(
+    "keras", data, f"{credits.BELGIUMTS}; {mobilenet.TERMS}", network, SCHEDULE, mobilenet.load_imagenet_weights
+)
