@@ -64,6 +64,8 @@ class _Collages:
                     tile = canvas[top * _FINE : bottom * _FINE, left * _FINE : right * _FINE]
                     for quad in self._paste(self._plate(rng), tile, rng):
                         _mark(target, quad + np.array([left, top], np.float32), (left, top, right, bottom))
+                    if rng.random() < 0.06:
+                        tile[:] = camera.headlamp(tile, rng)
         return _photograph(cv2.resize(canvas, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA), rng), target
 
     def _plate(self, rng: Generator) -> Sighting:
