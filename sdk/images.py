@@ -4,6 +4,7 @@ import io
 import os
 import re
 import struct
+from functools import cache
 from importlib import import_module
 from typing import IO, TypeAlias
 
@@ -26,6 +27,7 @@ _VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov")
 _PILLOW_PLUGINS = ("Jpeg", "Png", "WebP", "Bmp", "Tiff", "Gif", "Ppm")
 _HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1", b"ftypmsf1", b"ftyphevc")
 _JPEG_END = b"\xff\xd9"
+_LARGEST_HEAP_BLOCK = 32_000_000  # glibc learns from no larger one
 _DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error, Image.DecompressionBombError)
 
 
@@ -95,6 +97,7 @@ def _decode(file: IO[bytes], name: str) -> np.ndarray:
         # OpenCV decodes straight to BGR, which saves two copies on the commonest input.
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
         if pixels is not None:
+            _keep_freed_pages()
             return pixels
     picture = _open_header(io.BytesIO(data + _JPEG_END), name)
     if data.rfind(_JPEG_END) < data.rfind(b"\xff\xda"):  # the last scan never ends
@@ -103,6 +106,15 @@ def _decode(file: IO[bytes], name: str) -> np.ndarray:
         if (bottom == 128).all():  # the decoder's filling for rows that it never got
             raise ImageError(f"{name} is cut short: over a tenth of the picture is missing; copy it again")
     return _from_pillow(picture)
+
+
+@cache
+def _keep_freed_pages() -> None:
+    """glibc keeps free memory up to twice the largest block that it has seen freed, and decoding takes two blocks.
+
+    So each photo from one camera would get new pages, which doubles the time to decode it. Untouched, this is free.
+    """
+    np.empty(_LARGEST_HEAP_BLOCK, np.uint8)
 
 
 def _from_pillow(picture: Image.Image) -> np.ndarray:

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -87,3 +89,13 @@ def test_a_corrected_clock_repeats_nothing_but_a_restarted_one_is_a_new_stream()
         times = [start + 0.1 * step for start in (100, again) for step in range(4)]
         tracker = PlateTracker(Script([[seen("京A12345")]] * len(times)))
         assert sum(len(tracker.update(FRAME, time)) for time in times) == count
+
+
+def test_plates_in_one_frame_share_its_copy():
+    frame = np.zeros((1080, 1920, 3), np.uint8)
+    tracker = PlateTracker(Script([[seen(f"京A123{at:02}", x=200 * at) for at in range(50)]]))
+    tracemalloc.start()
+    tracker.update(frame, 0)
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert frame.nbytes <= held < 2 * frame.nbytes

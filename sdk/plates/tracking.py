@@ -2,7 +2,9 @@
 
 import math
 from collections import Counter, deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
@@ -33,14 +35,14 @@ class _Track:
     reported: str | None = None
     recent: deque[Plate] = field(default_factory=lambda: deque(maxlen=_CONTRADICTIONS))
 
-    def add(self, plate: Plate, time: float, frame: np.ndarray) -> None:
+    def add(self, plate: Plate, time: float, copy_frame: Callable[[], np.ndarray]) -> None:
         self.latest, self.last_time = plate, time
         self.frames += 1
         self.recent.append(plate)
         if self.reported is None:
             self.readings = sorted([*self.readings, plate], key=lambda each: -each.score)[:_WINDOW]
             if self.readings[0] is plate:
-                self.best = plate, time, frame.copy()  # cameras reuse their buffers
+                self.best = plate, time, copy_frame()
 
     @property
     def text(self) -> str:
@@ -74,14 +76,15 @@ class PlateTracker:
         events += self._end([track for track in self._tracks if track.last_time < min(time - _LOST_AFTER, previous)])
         self._last_seen = {text: seen for text, seen in self._last_seen.items() if time - seen <= self.forget_after}
 
+        copy_frame = cache(image.copy)  # cameras reuse their buffers; one copy serves all the frame's plates
         for track, plate in self._match(self.reader.predict(image), time):
-            track.add(plate, time, image)
+            track.add(plate, time, copy_frame)
             if track.reported and track.is_contradicted():
                 track.reported, track.readings = None, []
                 track.first_time, track.frames = time, 0
                 for earlier in list(track.recent):
-                    track.add(earlier, time, image)
-                track.best = plate, time, image.copy()
+                    track.add(earlier, time, copy_frame)
+                track.best = plate, time, copy_frame()
             if track.reported:
                 self._last_seen[track.reported] = time
             else:
@@ -134,6 +137,7 @@ class PlateTracker:
         self._last_seen[track.reported] = max(track.last_time, self._last_seen.get(track.reported, -math.inf))
         if known:
             return []
+        frame = frame.copy()  # the user may draw on it
         return [PlateEvent(text, score, track.first_time, track.last_time, track.frames, best_time, plate, frame)]
 
 
@@ -169,11 +173,12 @@ def _differences(first: str, second: str) -> int:
 
 def _mismatch(track: _Track, plate: Plate) -> float:
     """Text counts for more than place: the next car stops where the last one stood."""
-    boxes = track.latest.box, plate.box
-    width = max(max(box[2] - box[0] for box in boxes), 1)
-    distance = math.dist(*(((box[0] + box[2]) / 2, (box[1] + box[3]) / 2) for box in boxes)) / width
+    (left, top, right, bottom), (x0, y0, x1, y1) = track.latest.box, plate.box
+    distance = math.hypot(x0 + x1 - left - right, y0 + y1 - top - bottom) / 2 / max(right - left, x1 - x0, 1)
+    if track.text == plate.text:
+        return min(distance, 2)
+    if distance >= 2:
+        return math.inf
     differences = _differences(track.text, plate.text)
     are_both_clear = plate.score >= _LEAST_SCORE and track.readings[0].score >= _LEAST_SCORE
-    if differences == 0 or (distance < 2 and differences <= (2 if are_both_clear else 4)):
-        return differences + min(distance, 2)
-    return math.inf
+    return differences + distance if differences <= (2 if are_both_clear else 4) else math.inf
