@@ -30,5 +30,5 @@ def network(spec: ModelSpec) -> nn.Layer:
     return nn.Sequential(("body", body), ("head", nn.Linear(48 * 4 * 4, len(spec.labels))))
 
 
-SCHEDULE = Schedule("muon", 0.008, batch=128, epochs=20, label_smoothing=0.05)
+SCHEDULE = Schedule("muon", 0.008, batch=128, epochs=30, label_smoothing=0.05)
 RECIPE = Recipe("paddle", data, credits.MNIST, network, SCHEDULE)
