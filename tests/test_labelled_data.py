@@ -184,6 +184,16 @@ def test_label_tables_in_excels_encodings(encoding, tmp_path):
             assert [label.text for label in plates.read(tmp_path)[0].plates] == texts
 
 
+def test_utf8_among_many_numbers_is_not_taken_for_gbk(tmp_path):
+    rng, lines = np.random.default_rng(0), []
+    save(tmp_path / "00000.jpg", PIXEL)
+    for number in range(40):
+        plate = {"text": f"皖AWL{number:03}", "corners": rng.uniform(0, 700, (4, 2)).tolist(), "colour": "blue"}
+        lines.append(json.dumps({"image": "00000.jpg", "plates": [plate]}, ensure_ascii=False))
+    (tmp_path / "labels.jsonl").write_text("\n".join(lines), "utf-8")
+    assert plates.read(tmp_path)[0].plates[0].text == "皖AWL000"
+
+
 def test_a_ccpd_name(tmp_path):
     save(tmp_path / "01-90_85-10&20_110&50-110&50_10&51_11&20_109&21-12_1_25_0_33_8_24-99-9.jpg", PIXEL)
     (label,) = plates.read(tmp_path)[0].plates

@@ -15,7 +15,7 @@ import numpy as np
 from sdk.errors import DataError
 from sdk.listing import pictures_under
 from sdk.plates.geometry import rectangle
-from sdk.plates.grammar import ALPHABET, LETTERS, is_legal
+from sdk.plates.grammar import ALPHABET, LETTERS, PROVINCES, is_legal
 
 _CCPD_NAME = re.compile(r"\d+-[^-]+-[^-]+-((?:\d+[&_]\d+_?){4})-((?:\d+_){6,7}\d+)-")
 _CCPD_PROVINCES = "皖沪津渝冀晋蒙辽吉黑苏浙京闽赣鲁豫鄂湘粤桂琼川贵云藏陕甘青宁新"
@@ -81,7 +81,9 @@ def _from_name(path: Path) -> LabelledPhoto:
 def _from_file(file: Path) -> list[LabelledPhoto]:
     if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise DataError(f"{file} is a workbook; save it as CSV")
-    decoded = charset_normalizer.from_path(file, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    readings = charset_normalizer.from_path(file, cp_isolation=_ENCODINGS, threshold=1.0)
+    # Its own ranking is made for prose, and can take a UTF-8 table of numbers for GBK.
+    decoded = max(readings, key=lambda reading: sum(map(str(reading).count, PROVINCES)), default=None)
     if decoded is None:
         raise DataError(f"{file} is no text file; save it as CSV in UTF-8")
     content, is_json = str(decoded), file.suffix.lower() in (".jsonl", ".json")
