@@ -40,6 +40,15 @@ def test_every_kind_of_plate(design, reader):
     assert sdk.PlateRecognizer().predict(face(text, design)).text == text
 
 
+@pytest.mark.parametrize(("serial", "kept"), [(1.0, 1), (0.7, 0)])
+def test_a_doubtful_read_is_kept_only_for_a_clear_serial(serial, kept, scene):
+    class Doubtful:
+        def predict(self, _):
+            return sdk.Reading(TEXT, 0.05, (0.05, *[serial] * 6), "blue", "small-car", 1)
+
+    assert len(sdk.PlateReader(recognizer=Doubtful()).predict(scene)) == kept
+
+
 def test_o_as_the_office_letter(reader):
     assert texts(reader.predict(draw_scene("浙O20816"))) == ["浙O20816"]
 

@@ -1,5 +1,6 @@
 """A photo in, its plates out."""
 
+import math
 import os
 from collections.abc import Iterable
 from dataclasses import replace
@@ -23,6 +24,7 @@ from sdk.scores import after_second_look
 from sdk.session import Session
 
 DEFAULT_MIN_SCORE = 0.02  # low enough for a clear serial after an unreadable province
+_ONLY_A_SERIAL_UNDER = 0.1  # a read that scores less is worth giving for its serial alone
 _SEARCH_ON_UNDER = 0.8  # a photo with no plate this sure is searched further
 _CROP_SHAPES = 1.4, 7.0  # the widths, in heights, of pictures that may be all plate
 _CROP_SIZE = 440, 140  # of what a recogniser of the user's own is given
@@ -160,5 +162,7 @@ def _to_plate(photo: np.ndarray, candidate: Candidate, reading: Reading) -> Plat
     # Most plates get a refiner's score near 1; a doubt there is worth less than the recogniser's.
     is_plate = min(candidate.score / 0.8, 1)
     place = candidate.to_detection(photo)
-    reading = replace(reading, score=reading.score * in_frame * is_plate)
-    return Plate(**vars(reading), corners=place.corners, box=place.box)
+    score = reading.score * in_frame * is_plate
+    if score < _ONLY_A_SERIAL_UNDER:  # lettering that is no plate seldom has a clear one
+        score *= math.prod(reading.char_scores[1:])
+    return Plate(**vars(replace(reading, score=score)), corners=place.corners, box=place.box)
