@@ -71,13 +71,13 @@ def test_what_is_not_a_whole_plate_scores_low(reader, scene):
         assert all(plate.score < 0.5 for plate in reader.predict(image))
 
 
-def test_a_home_province_settles_a_blurred_one_and_no_other(reader, scene):
-    blurred = scene.copy()
-    any_province = np.mean([draw_scene(province + TEXT[1:])[490:550, 532:563] for province in "琼京黑湘浙"], 0)
-    blurred[490:550, 532:563] = cv2.GaussianBlur(any_province, (0, 0), 6)
+@pytest.mark.parametrize("home", "琼京黑湘浙")
+def test_a_home_province_settles_a_blurred_one_and_no_other(home, reader, scene):
+    blurred = draw_scene(home + TEXT[1:]).copy()
+    blurred[490:550, 532:563] = cv2.GaussianBlur(blurred[490:550, 532:563], (0, 0), 9)
     assert all(plate.score < 0.5 for plate in reader.predict(blurred))
-    at_home = PlateReader(home_province="琼")
-    assert texts(at_home.predict(blurred)) == ["琼" + TEXT[1:]]
+    at_home = PlateReader(home_province=home)
+    assert texts(at_home.predict(blurred)) == [home + TEXT[1:]]
     assert texts(at_home.predict(scene)) == [TEXT]
 
 
