@@ -31,6 +31,9 @@ def handwriting(image: np.ndarray, rng: Generator) -> np.ndarray:
     if rng.random() < 0.5:
         bend = cv2.resize(rng.standard_normal((5, 5, 2), np.float32), (side, side), interpolation=cv2.INTER_CUBIC)
         digit = cv2.remap(digit, bend + np.indices((side, side), np.float32).T, None, cv2.INTER_LINEAR)
+    if rng.random() < 0.3:  # a scan, which the SDK cuts to black and white, and thickens if it must
+        digit = cv2.resize(digit, None, fx=(scale := rng.uniform(1.5, 3.5)), fy=scale, interpolation=cv2.INTER_CUBIC)
+        return cv2.merge([cv2.threshold(digit, rng.uniform(0.3, 0.8) * digit.max(), 255, cv2.THRESH_BINARY)[1]] * 3)
     if rng.random() < 0.5:  # a blurred stroke cut at another level is thinner or thicker
         gain, level = rng.uniform(1.5, 5), rng.uniform(0.15, 0.6) * digit.max()
         digit = cv2.addWeighted(cv2.GaussianBlur(digit, (3, 3), 0.7), gain, digit, 0, 100 - gain * level)
