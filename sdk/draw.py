@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from sdk.images import ImageLike, load_image
 from sdk.results import Classification, Detection, Plate
@@ -38,7 +37,7 @@ def _text_size(canvas: np.ndarray) -> int:
 
 
 def _caption(canvas: np.ndarray, name: str, score: float, left: int, bottom: int) -> None:
-    from PIL import ImageDraw  # with the font, 15 ms that most programs need not spend
+    from PIL import Image, ImageDraw  # with the font, 25 ms that most programs need not spend
 
     from sdk.font import font
 

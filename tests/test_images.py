@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from sdk import ImageError
+from sdk import ImageError, jpeg
 from sdk.images import load_image
 from tests.drawn import TEXT, save, texts
 
@@ -113,6 +113,16 @@ def test_half_a_jpeg_is_refused_and_not_read_as_empty(scene):
     data = cv2.imencode(".jpg", scene)[1].tobytes()
     with pytest.raises(ImageError, match="cut short"):
         load_image(data[: len(data) // 2])
+
+
+@given(st.integers(1, 300), st.integers(1, 300), st.sampled_from(["L", "RGB"]), st.booleans(), st.binary(max_size=40))
+def test_a_jpegs_size_is_found_past_any_metadata(width, height, mode, progressive, comment):
+    thumbnail = encode(Image.new("RGB", (3, 2)), "JPEG")
+    data = encode(Image.new(mode, (width, height)), "JPEG", progressive=progressive, comment=thumbnail + comment)
+    assert jpeg.decode(data, "it").shape == (height, width, 3)
+    at = data.rindex(struct.pack(">BHH", 8, height, width), 0, data.index(b"\xff\xda", len(thumbnail + comment) + 24))
+    with pytest.raises(ImageError, match="20000x30000.*250 megapixels"):
+        jpeg.decode(data[:at] + struct.pack(">BHH", 8, 30_000, 20_000) + data[at + 5 :], "it")
 
 
 def test_a_200_megapixel_photo_is_under_the_limit():
