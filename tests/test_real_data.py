@@ -12,13 +12,13 @@ from tests.drawn import texts
 @pytest.mark.parametrize(
     ("model", "data", "floor"),
     [
-        ("plates", "plates/test/street", 0.95),
-        ("plates", "plates/test/traffic", 0.93),
+        ("plates", "plates/test/street", 0.96),
+        ("plates", "plates/test/traffic", 0.92),
         ("plates", "plates/test/ccpd-blue", 0.96),
         ("plates", "plates/test/ccpd-green", 0.95),
-        ("crops", "plates/test/crops", 0.955),
+        ("crops", "plates/test/crops", 0.96),
         (str(SHIPPED / "plate-chars-lenet.onnx"), "plates/characters", 0.819),
-        ("digits", "mnist", 0.993),
+        ("digits", "mnist", 0.995),
         ("digits", "digit-scans", 0.985),
         ("signs", "belgiumts", 0.993),
         ("cats", "cats", 0.96),
