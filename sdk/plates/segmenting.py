@@ -65,6 +65,8 @@ def segment(plate: np.ndarray) -> list[np.ndarray]:
     for left, right in _runs(band.sum(0) > 3):
         if (left < 3 or right > _SIZE[0] - 3) and right - left < 7:  # the frame
             continue
+        if left < 3 and band[:, left:right].mean() > 0.75:  # the ground beside the plate; no province is solid
+            continue
         if len(spans) == 1 and right - spans[0][0] <= _WIDEST_CHARACTER:  # 川 and others fall into strokes
             spans[0] = spans[0][0], right
         elif band[:, left:right].any(1).mean() > 0.5:  # not the dot
