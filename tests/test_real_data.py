@@ -13,7 +13,7 @@ from tests.drawn import texts
     ("model", "data", "floor"),
     [
         ("plates", "plates/test/street", 0.96),
-        ("plates", "plates/test/traffic", 0.92),
+        ("plates", "plates/test/traffic", 0.93),
         ("plates", "plates/test/ccpd-blue", 0.96),
         ("plates", "plates/test/ccpd-green", 0.95),
         ("crops", "plates/test/crops", 0.96),
