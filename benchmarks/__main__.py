@@ -17,7 +17,7 @@ from sdk.cli.inputs import expand
 from sdk.cli.options import add_device_option, add_threads_option
 from sdk.cli.running import positive, run_command
 from sdk.files import refuse_existing, write_bytes
-from sdk.labelled import plates
+from trainers.datasets import plates
 
 Result = dict[str, Any]
 

@@ -10,13 +10,13 @@ import numpy as np
 from benchmarks.models import Predictor
 from sdk import Classifier, PlateReader
 from sdk.errors import DataError, ModelError
-from sdk.images import ImageLike
-from sdk.labelled import plates
-from sdk.labelled.formats import read_test_set
-from sdk.labelled.plates import PlateLabel
-from sdk.plates.geometry import overlap
+from sdk.media.pictures import ImageLike
 from sdk.plates.grammar import kind_of
-from sdk.scores import SURE
+from sdk.vision.geometry import overlap
+from sdk.vision.scores import SURE
+from trainers.datasets import plates
+from trainers.datasets.formats import read_test_set
+from trainers.datasets.plates import PlateLabel
 
 Case = tuple[str, ImageLike, list[PlateLabel]]  # a name, a picture and its plates
 
@@ -94,7 +94,7 @@ def score_set(predictor: Predictor, place: Path, skip_province: bool = False) ->
 def score_plates(predictor: Predictor, cases: Iterable[Case], skip_province: bool = False) -> Tally:
     """A labelled plate is right if its exact text is among the reads; any other read in its place is wrong."""
     if isinstance(predictor, Classifier):
-        raise ModelError(f"{predictor.session.origin} is a classifier, where a plate model is needed")
+        raise ModelError(f"{predictor.model.origin} is a classifier, where a plate model is needed")
     tally, start = Tally(), int(skip_province)
     for name, image, labels in cases:
         reads: list[Any] = (

@@ -11,8 +11,8 @@ from numpy.random import Generator
 from benchmarks.conditions import main_plates, placed, reframe
 from benchmarks.timing import milliseconds
 from sdk import PlateEvent, PlateReader, PlateTracker
-from sdk.labelled.plates import LabelledPhoto
 from sdk.results import Plate
+from trainers.datasets.plates import LabelledPhoto
 
 _SIZE = 1920, 1080
 _RATE = 10  # frames a second

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.accuracy import Case
-from sdk.batching import chunks
 from sdk.errors import DataError
-from sdk.images import load_image
-from sdk.labelled.plates import LabelledPhoto, PlateLabel
-from sdk.plates.geometry import bounding_box, from_pose, region, sides, to_pose
+from sdk.media.pictures import load_image
+from sdk.runtime.batching import chunks
+from sdk.vision.geometry import bounding_box, from_pose, region, sides, to_pose
+from trainers.datasets.plates import LabelledPhoto, PlateLabel
 
 Changed = tuple[np.ndarray, np.ndarray]  # a picture, and its plate's corners
 Change = Callable[[np.ndarray, np.ndarray, Generator], Changed]

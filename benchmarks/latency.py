@@ -16,10 +16,10 @@ import numpy as np
 from benchmarks.models import SAMPLE, Predictor, identity, open_model, sessions_of
 from benchmarks.timing import milliseconds, repeat, time_inside
 from sdk import Classifier, PlateReader
-from sdk.devices import usable_cores
-from sdk.images import load_image
+from sdk.media.pictures import load_image
+from sdk.media.resizing import resize
 from sdk.plates.rectify import warp
-from sdk.preprocess import resize
+from sdk.runtime.devices import usable_cores
 
 _BATCH_SIZES = 1, 8, 32
 
@@ -57,7 +57,7 @@ def _sample_for(predictor: Predictor, folder: Path) -> str:
         return str(SAMPLE)
     image = load_image(SAMPLE)
     if isinstance(predictor, Classifier):
-        image = resize(image, predictor.session.spec.size)
+        image = resize(image, predictor.model.spec.size)
     else:
         image = warp(image, np.array(PlateReader(device="cpu").predict(image)[0].corners, np.float32), (176, 56))
     (folder / "sample.jpg").write_bytes(cv2.imencode(".jpg", image)[1].tobytes())

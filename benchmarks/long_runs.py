@@ -13,9 +13,9 @@ from benchmarks.machine import peak_memory_mb
 from benchmarks.models import SAMPLE
 from benchmarks.timing import milliseconds
 from sdk import PlateReader, PlateTracker, SdkError
-from sdk.devices import usable_cores
-from sdk.images import load_image
-from sdk.preprocess import shrink
+from sdk.media.pictures import load_image
+from sdk.media.resizing import shrink
+from sdk.runtime.devices import usable_cores
 
 
 def folder_job(pictures: list[str], count: int, device: str) -> list[dict[str, Any]]:

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 import sdk
-from sdk.devices import usable_cores
-from sdk.runtime import ort
+from sdk.runtime.devices import usable_cores
+from sdk.runtime.engine import ort
 
 
 def _from_proc(file: str, field: str) -> str | None:

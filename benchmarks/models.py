@@ -4,8 +4,8 @@ import hashlib
 from pathlib import Path
 
 from sdk import Classifier, PlateDetector, PlateReader, PlateRecognizer, SegmentingRecognizer
-from sdk.classifier import SHIPPED_CLASSIFIERS, open_classifier
-from sdk.session import Session
+from sdk.runtime.model import Model
+from sdk.vision.classifier import SHIPPED_CLASSIFIERS, open_classifier
 
 Predictor = PlateReader | PlateRecognizer | SegmentingRecognizer | Classifier
 
@@ -21,7 +21,7 @@ def open_model(name: str, device: str = "auto", threads: int | None = 1) -> Pred
         return SegmentingRecognizer(device=device, threads=threads)
     if name.partition(":")[0] == "crops":
         return PlateRecognizer(name.partition(":")[2] or None, device=device, threads=threads)
-    kind = "classifier" if name in SHIPPED_CLASSIFIERS else Session(name, device="cpu").spec.kind
+    kind = "classifier" if name in SHIPPED_CLASSIFIERS else Model(name, device="cpu").spec.kind
     if kind == "classifier":
         return open_classifier(name, device=device, threads=threads)
     files = {kind: name}
@@ -31,8 +31,8 @@ def open_model(name: str, device: str = "auto", threads: int | None = 1) -> Pred
     return PlateReader(detector=detector, recognizer=files.get("plate-recognizer"), device=device, threads=threads)
 
 
-def sessions_of(predictor: object) -> list[Session]:
-    if isinstance(predictor, Session):
+def sessions_of(predictor: object) -> list[Model]:
+    if isinstance(predictor, Model):
         return [predictor]
     parts = (part for part in vars(predictor).values() if type(part).__module__.startswith("sdk."))
     return [session for part in parts for session in sessions_of(part)]

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.timing import milliseconds
 from sdk import PlateReader, SdkError
-from sdk.images import load_image
+from sdk.media.pictures import load_image
 
 # hyperlpr2 needs OpenCV 4, so it runs in a Python of its own. It gets decoded pixels, as our reader does.
 _PEER = """

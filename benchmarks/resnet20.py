@@ -9,8 +9,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from sdk.labelled.cifar import LABELS
-from sdk.spec import METADATA_KEY, ModelSpec
+from sdk.runtime.spec import METADATA_KEY, ModelSpec
+from trainers.datasets.cifar import LABELS
 
 
 def build() -> onnx.ModelProto:

@@ -6,9 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from sdk.images import load_image
-from sdk.labelled import plates
+from sdk.media.pictures import load_image
 from sdk.plates.grammar import is_legal
+from trainers.datasets import plates
 
 
 def interlaced(crop: np.ndarray, rng: np.random.Generator) -> np.ndarray:

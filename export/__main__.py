@@ -8,7 +8,7 @@ from typing import get_args
 
 from export.request import Request
 from sdk.cli.running import positive, run_command
-from sdk.spec import Colour, Fit
+from sdk.runtime.spec import Colour, Fit
 
 
 def main(argv: list[str] | None = None) -> None:

@@ -16,7 +16,7 @@ from export.request import ExportError, Request, framework_of
 from export.samples import sample_inputs
 from export.verify import check_agreement
 from sdk.errors import SdkError, explain_missing_extras, one_line
-from sdk.spec import ModelSpec
+from sdk.runtime.spec import ModelSpec
 from trainers.run_folder import RunFolder, load_arrays, save_arrays
 
 _REPLAYED = 64

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 
 from export.request import ExportError, Request
-from sdk.spec import ModelSpec
+from sdk.runtime.spec import ModelSpec
 
 _QUESTIONS = {
     "labels": "--labels (a file with one name a line, or names with commas between)",

@@ -7,8 +7,8 @@ import numpy as np
 import onnx
 
 from export.request import ExportError
-from sdk.session import open_runtime
-from sdk.spec import METADATA_KEY
+from sdk.runtime.model import open_runtime
+from sdk.runtime.spec import METADATA_KEY
 
 
 def to_native(source: Path, folder: Path) -> Path:

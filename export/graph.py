@@ -9,10 +9,10 @@ from onnx import TensorProto, helper, numpy_helper
 
 from export.description import Feeding, image_input
 from export.request import ExportError
-from sdk import model_file
 from sdk.errors import one_line
-from sdk.runtime import ort
-from sdk.spec import METADATA_KEY, ModelSpec
+from sdk.runtime import model_file
+from sdk.runtime.engine import ort
+from sdk.runtime.spec import METADATA_KEY, ModelSpec
 
 OPSET = 13
 _NEWEST_OPSET = 19  # of onnxruntime 1.16, the oldest that the SDK supports

@@ -19,9 +19,9 @@ from export.samples import UNLABELLED
 from export.verify import EXACT, HALF_WEIGHTS, check_agreement
 from sdk.errors import ModelError
 from sdk.files import refuse_existing, write_bytes
-from sdk.scores import softmax
-from sdk.session import Session
-from sdk.spec import ModelSpec
+from sdk.runtime.model import Model
+from sdk.runtime.spec import ModelSpec
+from sdk.vision.scores import softmax
 from trainers.tasks.judging import calibrated, judge
 
 _DESCRIBING_FLAGS = "labels", "colour", "size", "fit", "layout", "mean", "std", "pictures"
@@ -31,7 +31,7 @@ _DESCRIBING_FLAGS = "labels", "colour", "size", "fit", "layout", "mean", "std", 
 class _Trial:
     """A model as the SDK runs it."""
 
-    session: Session
+    model: Model
     outputs: list[np.ndarray]
 
 
@@ -97,7 +97,7 @@ def _build(request: Request, conversion: Conversion, work: Path) -> tuple[onnx.M
         model = graph.simplify(model, work)
         trial = _try(model, spec, conversion.inputs, work)
         if batch != 1:  # the SDK may have run them one at a time
-            pair = trial.session.run_at_once(conversion.inputs[[0, -1]])
+            pair = trial.model.run_at_once(conversion.inputs[[0, -1]])
             check_agreement([each[[0, -1]] for each in trial.outputs], pair, "one picture", "a batch")
         return model, expected, trial
 
@@ -109,7 +109,7 @@ def _build(request: Request, conversion: Conversion, work: Path) -> tuple[onnx.M
 
 def _try(model: onnx.ModelProto, spec: ModelSpec, inputs: np.ndarray, work: Path) -> _Trial:
     (work / "trial.onnx").write_bytes(graph.to_file_content(model, spec))
-    session = Session(work / "trial.onnx", device="cpu", threads=1)
+    session = Model(work / "trial.onnx", device="cpu", threads=1)
     return _Trial(session, session.run(inputs))
 
 
@@ -136,11 +136,11 @@ def _weigh_int8(request: Request, conversion: Conversion, before: _Trial, after:
     for _ in range(30):  # in turns, so that a busy machine slows both alike
         for name, trial in trials.items():
             began = time.perf_counter()
-            trial.session.run(conversion.inputs[:1])
+            trial.model.run(conversion.inputs[:1])
             seconds[name].append(time.perf_counter() - began)
     ms = {name: 1000 * statistics.median(each) for name, each in seconds.items()}
     lines = [
-        f"{name:8}{len(each.session.content) / 1000:7.0f} kB {ms[name]:8.3f} ms  {measure} {accuracy[name]:.2f}%"
+        f"{name:8}{len(each.model.content) / 1000:7.0f} kB {ms[name]:8.3f} ms  {measure} {accuracy[name]:.2f}%"
         for name, each in trials.items()
     ]
     is_faster = ms["int8"] < 0.95 * ms["float32"]

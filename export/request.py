@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from sdk.errors import SdkError
-from sdk.spec import Colour, Fit
+from sdk.runtime.spec import Colour, Fit
 from trainers.recipe import load_recipe
 from trainers.run_folder import RunFolder
 

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from export.request import ExportError
-from sdk.images import load_image
-from sdk.listing import pictures_under
-from sdk.preprocess import prepare
-from sdk.spec import ModelSpec
+from sdk.media.listing import pictures_under
+from sdk.media.pictures import load_image
+from sdk.runtime.spec import ModelSpec
+from sdk.vision.preprocess import prepare
 
 _MOST = 500
 UNLABELLED = -1

@@ -1,14 +1,15 @@
 """edgesight: Chinese licence plates and small classifiers on onnxruntime, offline."""
 
-from sdk.classifier import CatClassifier, CifarClassifier, Classifier, DigitClassifier, SignClassifier
-from sdk.draw import draw
 from sdk.errors import DeviceError, ImageError, ModelError, SdkError
+from sdk.media.drawing import draw
 from sdk.plates.detector import PlateDetector
+from sdk.plates.events import PlateEvent
 from sdk.plates.reader import PlateReader
 from sdk.plates.recognizer import PlateRecognizer
 from sdk.plates.segmenting import SegmentingRecognizer
 from sdk.plates.tracking import PlateTracker
-from sdk.results import Classification, Detection, Plate, PlateEvent, Reading
+from sdk.results import Classification, Detection, Plate, Reading
+from sdk.vision.classifier import CatClassifier, CifarClassifier, Classifier, DigitClassifier, SignClassifier
 
 __version__ = "0.1.0"
 __all__ = [

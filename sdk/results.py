@@ -1,15 +1,13 @@
 """What the predictors give: frozen dataclasses of plain values. Pixels are those of the upright input."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any
-
-import numpy as np
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
 
 
-class _Result:
+class Result:
     def to_dict(self) -> dict[str, Any]:
         """The fields as values that `json.dumps` takes."""
         return {each.name: _plain(getattr(self, each.name)) for each in fields(self) if each.repr}  # type: ignore[arg-type]
@@ -18,11 +16,11 @@ class _Result:
 def _plain(value: object) -> object:
     if isinstance(value, tuple):
         return [_plain(each) for each in value]
-    return value.to_dict() if isinstance(value, _Result) else value
+    return value.to_dict() if isinstance(value, Result) else value
 
 
 @dataclass(frozen=True)
-class Classification(_Result):
+class Classification(Result):
     label: str
     index: int
     score: float
@@ -30,14 +28,23 @@ class Classification(_Result):
 
 
 @dataclass(frozen=True)
-class Detection(_Result):
+class Detection(Result):
     corners: tuple[Point, ...]  # top-left, top-right, bottom-right, bottom-left of the plate as it reads
     box: Box
     score: float
+    label: str = "plate"
+    index: int = 0
 
 
 @dataclass(frozen=True)
-class Reading(_Result):
+class Line(Result):
+    text: str
+    score: float
+    char_scores: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Reading(Result):
     text: str
     score: float  # the probability that the whole text is right
     char_scores: tuple[float, ...]
@@ -47,7 +54,7 @@ class Reading(_Result):
 
 
 @dataclass(frozen=True)
-class Plate(_Result):
+class Plate(Result):
     text: str
     score: float
     char_scores: tuple[float, ...]
@@ -56,20 +63,6 @@ class Plate(_Result):
     corners: tuple[Point, ...]
     box: Box
     rows: int = 1
-
-
-@dataclass(frozen=True)
-class PlateEvent(_Result):
-    """One vehicle. The times run up to the moment of the event, which comes as soon as the text is sure."""
-
-    text: str
-    score: float
-    first_time: float
-    last_time: float
-    frames: int  # in which the plate was read
-    best_time: float
-    plate: Plate  # as read in the best frame
-    best_frame: np.ndarray = field(repr=False, compare=False)
 
 
 def to_record(result: list[Plate] | Classification) -> dict[str, Any]:

@@ -6,10 +6,10 @@ import json
 import cv2
 import numpy as np
 
-from trainers.data.glyphs import Glyphs, lettering
-from trainers.data.plate_designs import DESIGNS
-from trainers.data.plate_rendering import render_face
 from trainers.sample_scene import draw_scene
+from trainers.synthesis.glyphs import Glyphs, lettering
+from trainers.synthesis.plate_designs import DESIGNS
+from trainers.synthesis.plate_rendering import render_face
 
 TEXT = "粤B7K29Q"
 CORNERS = [[530, 485], [750, 485], [750, 555], [530, 555]]

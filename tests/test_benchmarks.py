@@ -5,9 +5,9 @@ import pytest
 
 from benchmarks import clips, conditions, sweep
 from benchmarks.accuracy import score_plates
-from sdk.labelled import plates
 from tests.commands import refusal, succeed
 from tests.drawn import CORNERS, TEXT, digit, save
+from trainers.datasets import plates
 
 
 @pytest.fixture

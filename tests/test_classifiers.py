@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import sdk
-from sdk.classifier import SHIPPED_CLASSIFIERS
+from sdk.vision.classifier import SHIPPED_CLASSIFIERS
 from tests.drawn import digit
 
 

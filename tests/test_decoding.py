@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from sdk.plates.decode import character_scores, choose, likely_texts
 from sdk.plates.grammar import ALPHABET, as_stamped, as_written, is_legal, kind_of
-from trainers.data.plate_designs import DESIGNS
+from trainers.synthesis.plate_designs import DESIGNS
 
 seeds = st.integers(0, 2**32)
 legal_designs = st.sampled_from([design for design in DESIGNS if design.kind != "unknown"])

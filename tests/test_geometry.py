@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sdk.plates import geometry, grid, pyramid, rectify
-from sdk.preprocess import resize
+from sdk.media.resizing import resize
+from sdk.plates import grid, pyramid, rectify
+from sdk.vision import geometry
 
 poses = st.tuples(
     *[st.floats(0, 500)] * 2, st.floats(2.5, 6), st.floats(1.5, 5), st.floats(-1, 1), st.floats(-0.4, 0.4)

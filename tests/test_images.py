@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from sdk import ImageError, jpeg
-from sdk.images import load_image
+from sdk import ImageError
+from sdk.media import jpeg
+from sdk.media.pictures import load_image
 from tests.drawn import TEXT, save, texts
 
 

@@ -10,7 +10,7 @@ import sysconfig
 import pytest
 
 from benchmarks.models import SAMPLE
-from sdk.classifier import SHIPPED_CLASSIFIERS
+from sdk.vision.classifier import SHIPPED_CLASSIFIERS
 from tests.commands import ROOT, refusal, run, succeed
 from tests.drawn import TEXT
 
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(not os.environ.get("EDGESIGHT_TEST_INSTALLS"), r
 
 ANSWERS = f"""
 import json, sdk
-from sdk.classifier import SHIPPED_CLASSIFIERS
+from sdk.vision.classifier import SHIPPED_CLASSIFIERS
 picture = {str(SAMPLE)!r}
 answers = {{"plates": [(plate.text, plate.score) for plate in sdk.PlateReader().predict(picture)]}}
 print(json.dumps(answers | {{name: [each().predict(picture).top[0]] for name, each in SHIPPED_CLASSIFIERS.items()}}))

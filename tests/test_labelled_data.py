@@ -15,11 +15,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdk.errors import DataError
-from sdk.labelled import belgiumts, catvnoncat, cifar, folders, mnist, plates
 from sdk.plates.grammar import PROVINCES
 from tests.drawn import idx, mnist_files, save, write_shapes
-from trainers.data import downloads
-from trainers.data.plate_designs import DESIGNS
+from trainers.datasets import belgiumts, catvnoncat, cifar, downloads, folders, mnist, plates
+from trainers.synthesis.plate_designs import DESIGNS
 
 PIXEL = np.zeros((4, 4, 3), np.uint8)
 RED_BATCH = pickle.dumps({b"data": np.uint8([[255] * 1024 + [0] * 2048] * 2), b"labels": [3, 9]}, 4)

@@ -5,9 +5,9 @@ import pytest
 
 import sdk
 from sdk.cli.inspection import doubled_installs
-from sdk.devices import provider_for, usable_cores
-from sdk.model_file import SHIPPED
-from sdk.spec import METADATA_KEY
+from sdk.runtime.devices import provider_for, usable_cores
+from sdk.runtime.model_file import SHIPPED
+from sdk.runtime.spec import METADATA_KEY
 from tests.commands import succeed
 
 DIGITS = (SHIPPED / "digits.onnx").read_bytes()

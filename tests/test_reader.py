@@ -10,11 +10,11 @@ import pytest
 
 import sdk
 from sdk import PlateReader
-from sdk.model_file import SHIPPED
 from sdk.plates.rectify import even_light
+from sdk.runtime.model_file import SHIPPED
 from tests.drawn import CORNERS, TEXT, face, texts
-from trainers.data.plate_designs import DESIGNS
 from trainers.sample_scene import draw_scene
+from trainers.synthesis.plate_designs import DESIGNS
 
 
 def test_a_plate_is_plain_frozen_and_in_place(reader, scene):
@@ -112,7 +112,7 @@ def test_threads_processes_and_batches_give_the_serial_answers(reader):
 
 def test_on_an_accelerator_each_network_takes_the_photos_together(scene, monkeypatch):
     reader, batches = PlateReader(), []
-    for session in reader.detector.session, reader.detector.refiner.session, reader.recognizer.session:
+    for session in reader.detector.model, reader.detector.refiner.model, reader.recognizer.model:
         monkeypatch.setattr(session, "device", "cuda")
         monkeypatch.setattr(
             session, "run_at_once", lambda images, run=session.run_at_once: batches.append(len(images)) or run(images)

@@ -5,7 +5,7 @@ import pytest
 from benchmarks.accuracy import score_set
 from benchmarks.models import open_model
 from sdk import PlateReader, SegmentingRecognizer
-from sdk.model_file import SHIPPED
+from sdk.runtime.model_file import SHIPPED
 from tests.drawn import texts
 
 

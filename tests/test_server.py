@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.models import SAMPLE
-from sdk.server.guard import MAX_BODY_BYTES, MAX_IN_FLIGHT
+from sdk.service.guard import MAX_BODY_BYTES, MAX_IN_FLIGHT
 from tests.commands import command, free_port, is_listening, refusal, wait_until
 from tests.drawn import TEXT, digit, save
 

@@ -30,7 +30,7 @@ def assert_tells_red_from_blue(model):
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_a_stored_model_opens(release):
     assert_tells_red_from_blue(release / "model.onnx")
-    assert Classifier(release / "model.onnx").session.spec.provenance["recipe"] == "cat-logistic"
+    assert Classifier(release / "model.onnx").model.spec.provenance["recipe"] == "cat-logistic"
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)

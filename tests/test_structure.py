@@ -4,26 +4,35 @@ import sys
 
 import pytest
 
-from sdk.model_file import SHIPPED
+from sdk.runtime.model_file import SHIPPED
 from tests.commands import ROOT, run
 
 FORBIDDEN = {
     "sdk": {"export", "trainers", "benchmarks", "paddle", "tensorflow", "keras", "onnx", "urllib", "requests"},
-    "benchmarks": {"export", "trainers", "paddle", "tensorflow", "keras", "matplotlib"},
+    "benchmarks": {"export", "paddle", "tensorflow", "keras", "matplotlib"},
     "trainers": {"export", "benchmarks"},
-    "trainers/data": {"paddle", "tensorflow", "keras"},
+    "trainers/datasets": {"paddle", "tensorflow", "keras"},
+    "trainers/synthesis": {"paddle", "tensorflow", "keras"},
     "trainers/tasks": {"paddle", "tensorflow", "keras"},
     "export": {"benchmarks"},
 }
 
 
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            yield from [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
+
+
 @pytest.mark.parametrize("package", FORBIDDEN)
 def test_imports_run_one_way(package):
     for path in (ROOT / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                names = [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
-                assert not {name.partition(".")[0] for name in names} & FORBIDDEN[package], path
+        assert not {name.partition(".")[0] for name in imports_of(path)} & FORBIDDEN[package], path
+
+
+def test_benchmarks_take_only_data_sets_from_trainers():
+    for path in (ROOT / "benchmarks").rglob("*.py"):
+        assert all(name.startswith("trainers.datasets") for name in imports_of(path) if "trainers" in name), path
 
 
 def test_the_shipped_models_keep_to_their_sizes():

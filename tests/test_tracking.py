@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdk import Plate, PlateTracker
-from sdk.plates.geometry import rectangle
+from sdk.vision.geometry import rectangle
 
 FRAME = np.zeros((4, 4, 3), np.uint8)
 

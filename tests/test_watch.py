@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sdk.redaction import redact
-from sdk.video import frames
+from sdk.media.redaction import redact
+from sdk.media.video import frames
 from tests.commands import command, free_port, is_listening, refusal, run, succeed, wait_until
 from tests.drawn import TEXT, save, write_video
 from trainers.sample_scene import draw_scene

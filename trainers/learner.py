@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sdk.spec import ModelSpec
+from sdk.runtime.spec import ModelSpec
 from trainers.recipe import Recipe
 
 Arrays = list[np.ndarray]

@@ -11,8 +11,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import MaxNLocator
 
 from sdk.files import atomic
-from sdk.font import FONT_FILE
-from sdk.spec import ModelSpec
+from sdk.media.font import FONT_FILE
+from sdk.runtime.spec import ModelSpec
 from trainers.run_folder import Checkpoint
 from trainers.tasks.judging import judge
 from trainers.tasks.task import Task

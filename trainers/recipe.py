@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from sdk.errors import SdkError
-from sdk.spec import ModelSpec
+from sdk.runtime.spec import ModelSpec
 from trainers.tasks.task import Task
 
 _FOLDER = Path(__file__).parent / "recipes"

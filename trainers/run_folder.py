@@ -9,7 +9,7 @@ import numpy as np
 
 from sdk.errors import DataError
 from sdk.files import atomic, write_bytes
-from sdk.spec import ModelSpec
+from sdk.runtime.spec import ModelSpec
 
 FORMAT = 1
 SHIPPED_WEIGHTS = Path(__file__).parent / "weights"

@@ -5,10 +5,10 @@ import sys
 import cv2
 import numpy as np
 
-from trainers.data import camera
-from trainers.data.glyphs import Glyphs
-from trainers.data.plate_designs import DESIGNS, Design
-from trainers.data.plate_rendering import render_face
+from trainers.synthesis import camera
+from trainers.synthesis.glyphs import Glyphs
+from trainers.synthesis.plate_designs import DESIGNS, Design
+from trainers.synthesis.plate_rendering import render_face
 
 PLATE_CENTRE = 640, 520
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from sdk.plates.geometry import sides
-from trainers.data import camera
-from trainers.data.glyphs import Glyphs
-from trainers.data.plate_corpus import Sighting, load_corpus
-from trainers.data.plate_designs import DESIGNS
-from trainers.data.plate_staging import Stage, pick, swap_plate
+from sdk.vision.geometry import sides
+from trainers.datasets.plate_corpus import Sighting, load_corpus
+from trainers.synthesis import camera
+from trainers.synthesis.glyphs import Glyphs
+from trainers.synthesis.plate_designs import DESIGNS
+from trainers.synthesis.plate_staging import Stage, pick, swap_plate
 
 
 def write_set(folder: Path, sightings: Iterable[Sighting]) -> None:

@@ -7,7 +7,7 @@ from benchmarks.models import open_model
 from benchmarks.sweep.floor import Row, beside_floor
 from benchmarks.sweep.pictures import as_jpeg, unusual_pictures
 from sdk import PlateReader, PlateTracker
-from sdk.classifier import SHIPPED_CLASSIFIERS
+from sdk.vision.classifier import SHIPPED_CLASSIFIERS
 
 _BATCH = 4
 

@@ -14,7 +14,7 @@ from benchmarks.models import open_model
 from benchmarks.sweep.floor import Row, beside_floor, import_floor, network_ms, python
 from benchmarks.sweep.pictures import as_jpeg, unusual_pictures
 from benchmarks.timing import milliseconds
-from sdk.video import frames
+from sdk.media.video import frames
 
 _WORK_MS = 1500  # for which a folder is filled
 _VIDEO_PIXELS = 150_000_000

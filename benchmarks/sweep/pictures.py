@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from benchmarks.models import SAMPLE
-from sdk.images import load_image
+from sdk.media.pictures import load_image
 
 
 def unusual_pictures() -> Iterator[tuple[str, np.ndarray]]:

@@ -12,7 +12,7 @@ from benchmarks.models import SAMPLE
 from benchmarks.sweep.floor import Row, import_floor, python
 from benchmarks.sweep.pictures import as_jpeg
 from benchmarks.timing import milliseconds
-from sdk.images import load_image
+from sdk.media.pictures import load_image
 
 _PICTURES = 60
 _SIZES = {"thumbnail": (320, 180), "4K": (3840, 2160)}

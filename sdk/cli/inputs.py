@@ -8,8 +8,8 @@ from pathlib import Path
 
 from sdk.cli.drawings import is_drawing
 from sdk.errors import SdkError
-from sdk.images import SUFFIXES
-from sdk.listing import is_clutter, pictures_under
+from sdk.media.listing import is_clutter, pictures_under
+from sdk.media.pictures import SUFFIXES
 
 
 def expand(arguments: list[str]) -> list[str]:

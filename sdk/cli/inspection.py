@@ -9,11 +9,11 @@ import numpy as np
 import PIL
 
 import sdk
-from sdk.devices import installed_devices, usable_cores
 from sdk.errors import ModelError
-from sdk.model_file import SHIPPED
-from sdk.runtime import ort
-from sdk.session import Session, fault_of, resolve
+from sdk.runtime.devices import installed_devices, usable_cores
+from sdk.runtime.engine import ort
+from sdk.runtime.model import Model, fault_of, resolve
+from sdk.runtime.model_file import SHIPPED
 
 # Each family's wheels unpack into one folder, so the last one installed wins and removing one breaks the rest.
 _FAMILIES = (
@@ -24,7 +24,7 @@ _FAMILIES = (
 
 def info(options: argparse.Namespace) -> None:
     names = {path.stem: path for path in SHIPPED.glob("*.onnx")}
-    print(Session(names.get(options.model, options.model), device="cpu").spec.to_json(indent=2))
+    print(Model(names.get(options.model, options.model), device="cpu").spec.to_json(indent=2))
 
 
 def doctor(options: argparse.Namespace) -> int:
@@ -34,7 +34,7 @@ def doctor(options: argparse.Namespace) -> int:
     problems = doubled_installs({each.name.lower().replace("_", "-") for each in metadata.distributions() if each.name})
     try:
         for path in SHIPPED.glob("*.onnx"):
-            Session(path, device="cpu")
+            Model(path, device="cpu")
         for device in installed_devices():
             print(f"device {device}: {fault_of(device) or 'works'}")
         print(f"auto chooses: {resolve('auto')}")

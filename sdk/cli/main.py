@@ -11,7 +11,7 @@ from typing import NoReturn
 import sdk
 from sdk.cli.options import add_device_option, add_reader_options, add_threads_option
 from sdk.cli.running import positive, run_command
-from sdk.redaction import redact
+from sdk.media.redaction import redact
 
 
 class _Parser(argparse.ArgumentParser):

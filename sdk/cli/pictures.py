@@ -8,20 +8,20 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from sdk.classifier import Classifier, open_classifier
 from sdk.cli.drawings import save_drawing
 from sdk.cli.inputs import expand
 from sdk.cli.journal import Journal
 from sdk.cli.options import make_reader
 from sdk.cli.tables import printable, write_records
 from sdk.cli.workers import Record, run_in_order
-from sdk.devices import usable_cores
-from sdk.draw import draw
 from sdk.errors import ImageError, SdkError
 from sdk.files import atomic, refuse_existing
-from sdk.images import load_image
+from sdk.media.drawing import draw
+from sdk.media.pictures import load_image
 from sdk.plates.reader import PlateReader
 from sdk.results import to_record
+from sdk.runtime.devices import usable_cores
+from sdk.vision.classifier import Classifier, open_classifier
 
 _FREE_TO_CHANGE = "paths", "format", "out", "overwrite", "workers", "threads"  # between a run and its resumption
 

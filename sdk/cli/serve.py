@@ -4,9 +4,9 @@ import argparse
 import ipaddress
 from contextlib import suppress
 
-from sdk.classifier import SHIPPED_CLASSIFIERS, Classifier, open_classifier
 from sdk.cli.options import make_reader
 from sdk.errors import SdkError
+from sdk.vision.classifier import SHIPPED_CLASSIFIERS, Classifier, open_classifier
 
 
 def serve(options: argparse.Namespace) -> None:
@@ -14,7 +14,7 @@ def serve(options: argparse.Namespace) -> None:
         raise SdkError(f"other machines could reach {options.host!r}; set EDGESIGHT_TOKEN, or pass --token")
     import uvicorn
 
-    from sdk.server.app import create_app
+    from sdk.service.app import create_app
 
     where = {"device": options.device, "threads": options.threads or 1}
     classifiers = {name: open_classifier(name, **where) for name in SHIPPED_CLASSIFIERS}

@@ -11,10 +11,10 @@ import cv2
 
 from sdk.cli.drawings import save_drawing
 from sdk.cli.options import make_reader
-from sdk.draw import draw
+from sdk.media.drawing import draw
+from sdk.media.video import frames
+from sdk.plates.events import PlateEvent
 from sdk.plates.tracking import PlateTracker
-from sdk.results import PlateEvent
-from sdk.video import frames
 
 _UNIX_TIMES = 1e9  # no file is this many seconds long
 

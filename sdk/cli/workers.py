@@ -9,8 +9,8 @@ from typing import Any
 
 import cv2
 
-from sdk.batching import chunks
 from sdk.errors import SdkError
+from sdk.runtime.batching import chunks
 
 Record = dict[str, Any]
 Job = Callable[[str], Record]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sdk.plates.geometry import bounding_box, distinct
 from sdk.results import Detection
+from sdk.vision.geometry import bounding_box, distinct
 
 MOST_CANDIDATES = 128  # a picture, which bounds the time that a busy one can take
 

@@ -6,17 +6,17 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from sdk.batching import chunks, several
-from sdk.images import ImageLike, load_image
-from sdk.model_file import ModelPath
+from sdk.media.pictures import ImageLike, load_image
 from sdk.plates.candidates import MOST_CANDIDATES, Candidate, best_apart
-from sdk.plates.geometry import from_pose, sides
 from sdk.plates.grid import decode_pose
 from sdk.plates.pyramid import NARROWEST_LEGIBLE, levels, scan_scales
 from sdk.plates.refiner import PlateRefiner
 from sdk.results import Detection
-from sdk.scores import logit, sigmoid
-from sdk.session import Session
+from sdk.runtime.batching import chunks, several
+from sdk.runtime.model import Model
+from sdk.runtime.model_file import ModelPath
+from sdk.vision.geometry import from_pose, sides
+from sdk.vision.scores import logit, sigmoid
 
 PHOTOS_AT_ONCE = 8  # on an accelerator
 _NEIGHBOURS = np.ones((1, 3), np.uint8)  # in its row only: the row below can hold another plate
@@ -32,12 +32,12 @@ class PlateDetector:
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
-        self.session = Session(model, "plate-detector", device=device, threads=threads)
+        self.model = Model(model, "plate-detector", device=device, threads=threads)
         self.refiner = PlateRefiner(refiner, device=device, threads=threads)
 
     @property
     def device(self) -> str:
-        return self.session.device
+        return self.model.device
 
     def predict(self, image: ImageLike) -> list[Detection]:
         """Best first. These only look like plates; `PlateReader` also drops those that do not read as one."""
@@ -62,11 +62,11 @@ class PlateDetector:
         for index, (photo, scale) in scans.items():
             for level, factors in levels(photo, scale, only_finest=is_retry):
                 by_shape[level.shape].append((index, level, factors))
-        threshold = logit(self.session.spec.thresholds["retry" if is_retry else "proposal"])
+        threshold = logit(self.model.spec.thresholds["retry" if is_retry else "proposal"])
         candidates = []
         for group in by_shape.values():
             inputs = group[0][1][None] if len(group) == 1 else np.stack([level for _, level, _ in group])
-            for (index, _, factors), grid in zip(group, self.session.run(inputs)[0], strict=True):
+            for (index, _, factors), grid in zip(group, self.model.run(inputs)[0], strict=True):
                 for row, column in _peaks(grid[..., 0], threshold):
                     corners = from_pose(decode_pose(grid[row, column, 1:], row, column)) * factors
                     if sides(corners)[0] >= NARROWEST_LEGIBLE:

@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
+from sdk.media.resizing import shrink
 from sdk.plates.grid import NARROWEST, PADDING_GREY, STRIDE, WIDEST
-from sdk.preprocess import shrink
 
 NARROWEST_LEGIBLE = 28  # pixels of the photo
 _USUAL_SIDE = 236  # of a square as large as the reduced photo

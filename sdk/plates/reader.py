@@ -8,20 +8,20 @@ from typing import Protocol
 
 import numpy as np
 
-from sdk.batching import chunks, several
 from sdk.errors import ImageError, SdkError
-from sdk.images import ImageLike, load_image
-from sdk.model_file import ModelPath
+from sdk.media.pictures import ImageLike, load_image
 from sdk.plates.candidates import Candidate
 from sdk.plates.detector import PHOTOS_AT_ONCE, PlateDetector
-from sdk.plates.geometry import distinct, frame_of, overlap, share_outside, sides
 from sdk.plates.pyramid import scan_scales
 from sdk.plates.recognizer import PlateRecognizer
 from sdk.plates.rectify import warp
 from sdk.plates.segmenting import SegmentingRecognizer
 from sdk.results import Box, Detection, Plate, Reading
-from sdk.scores import after_second_look
-from sdk.session import Session
+from sdk.runtime.batching import chunks, several
+from sdk.runtime.model import Model
+from sdk.runtime.model_file import ModelPath
+from sdk.vision.geometry import distinct, frame_of, overlap, share_outside, sides
+from sdk.vision.scores import after_second_look
 
 DEFAULT_MIN_SCORE = 0.02  # low enough for a clear serial after an unreadable province
 _ONLY_A_SERIAL_UNDER = 0.1  # a read that scores less is worth giving for its serial alone
@@ -60,7 +60,7 @@ class PlateReader:
             raise SdkError(f"min_plate_width is {min_plate_width}; expected a width in pixels")
         if detector is None or isinstance(detector, str | os.PathLike):
             detector = PlateDetector(detector, device=device, threads=threads)
-        if isinstance(recognizer, str | os.PathLike) and Session(recognizer, device="cpu").spec.kind == "classifier":
+        if isinstance(recognizer, str | os.PathLike) and Model(recognizer, device="cpu").spec.kind == "classifier":
             recognizer = SegmentingRecognizer(recognizer, device=device, threads=threads)
         if recognizer is None or isinstance(recognizer, str | os.PathLike):
             recognizer = PlateRecognizer(recognizer, home_province=home_province, device=device, threads=threads)

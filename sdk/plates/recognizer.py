@@ -7,19 +7,19 @@ from functools import cached_property
 
 import numpy as np
 
-from sdk.batching import chunks, several
 from sdk.errors import SdkError
-from sdk.images import ImageLike, load_image
-from sdk.model_file import ModelPath
+from sdk.media.pictures import ImageLike, load_image
 from sdk.plates.candidates import Candidate
 from sdk.plates.decode import character_scores, choose, likely_texts
-from sdk.plates.geometry import frame_of, region
 from sdk.plates.grammar import COLOURS, PROVINCES, Layout, kind_of
 from sdk.plates.rectify import even_light, unfold
 from sdk.plates.refiner import PlateRefiner
 from sdk.results import Reading
-from sdk.scores import after_second_look, logit, sigmoid, softmax
-from sdk.session import Session
+from sdk.runtime.batching import chunks, several
+from sdk.runtime.model import Model
+from sdk.runtime.model_file import ModelPath
+from sdk.vision.geometry import frame_of, region
+from sdk.vision.scores import after_second_look, logit, sigmoid, softmax
 
 Place = tuple[np.ndarray, np.ndarray]  # a picture, and a plate's corners in it
 
@@ -53,12 +53,12 @@ class PlateRecognizer:
     ) -> None:
         if home_province is not None and home_province not in tuple(PROVINCES):
             raise SdkError(f"home_province is {home_province!r}; expected one of {PROVINCES}")
-        self.session = Session(model, "plate-recognizer", device=device, threads=threads)
+        self.model = Model(model, "plate-recognizer", device=device, threads=threads)
         self.home_province = home_province
 
     @property
     def device(self) -> str:
-        return self.session.device
+        return self.model.device
 
     def predict(self, crop: ImageLike) -> Reading:
         """Read a picture that is one plate, of one row or two."""
@@ -70,7 +70,7 @@ class PlateRecognizer:
 
     @cached_property
     def _refiner(self) -> PlateRefiner:
-        return PlateRefiner(device=self.device, threads=self.session.threads)
+        return PlateRefiner(device=self.device, threads=self.model.threads)
 
     def _read_crops(self, crops: list[np.ndarray]) -> list[Reading]:
         """A crop that reads badly may be loose or slanted, so it is straightened and read again."""
@@ -115,9 +115,9 @@ class PlateRecognizer:
     def _look(self, places: Sequence[Place], layouts: list[Layout]) -> list[_Look]:
         if not places:
             return []
-        spec = self.session.spec
+        spec = self.model.spec
         views = [even_light(unfold(*place, spec.size, layout)) for place, layout in zip(places, layouts, strict=True)]
-        logits, traits = self.session.run(np.array(views))
+        logits, traits = self.model.run(np.array(views))
         columns = softmax(logits)
         if self.home_province:
             provinces = columns[..., : len(PROVINCES)]
@@ -134,7 +134,7 @@ class PlateRecognizer:
         colour = COLOURS[look.colours.index(max(look.colours))]
         # Only green plates have eight characters, and a text with its last one lost or invented can look legal.
         chance *= 1 - 0.9 * (sum(look.colours[_GREENS]) if len(text) == 7 else look.colours[COLOURS.index("blue")])
-        calibration = self.session.spec.calibration
+        calibration = self.model.spec.calibration
         chance *= look.whole
         score = sigmoid(calibration.get("slope", 1.0) * logit(chance) + calibration.get("offset", 0.0))
         # The calibration is fitted on whole plates, and must not lift what is no plate.

@@ -5,8 +5,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from sdk.plates.geometry import from_pose, rectangle, region, sides, to_pose
 from sdk.plates.grammar import Layout
+from sdk.vision.geometry import from_pose, rectangle, region, sides, to_pose
 
 SURROUNDINGS = (-0.3, -0.55, 1.3, 1.55)  # what the refiner sees, in shares of the proposed plate
 _ROWS = {

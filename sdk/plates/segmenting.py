@@ -6,14 +6,14 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from sdk.batching import several
-from sdk.classifier import Classifier
 from sdk.errors import ModelError
-from sdk.images import ImageLike, load_image
-from sdk.model_file import ModelPath, shipped
+from sdk.media.pictures import ImageLike, load_image
+from sdk.media.resizing import resize
 from sdk.plates.grammar import PROVINCES, as_written, is_legal, kind_of
-from sdk.preprocess import resize
 from sdk.results import Reading
+from sdk.runtime.batching import several
+from sdk.runtime.model_file import ModelPath, shipped
+from sdk.vision.classifier import Classifier
 
 _SIZE = 378, 100  # the shape of the 136x36 plates that the training characters were cut from
 _BOLDER = np.ones((2, 2), np.uint8)  # their strokes are bold, too

@@ -9,11 +9,12 @@ from functools import cache
 import numpy as np
 
 from sdk.errors import SdkError
-from sdk.images import ImageLike, load_image
+from sdk.media.pictures import ImageLike, load_image
+from sdk.plates.events import PlateEvent
 from sdk.plates.grammar import is_legal
 from sdk.plates.reader import PlateReader
-from sdk.results import Plate, PlateEvent
-from sdk.scores import SURE
+from sdk.results import Plate
+from sdk.vision.scores import SURE
 
 _WINDOW = 25  # the best readings that a track keeps
 _SURE_EVIDENCE = 2.5  # about three clear frames

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from sdk.spec import ModelSpec
+from sdk.runtime.spec import ModelSpec
 
 Pair = int | tuple[int, int]
 

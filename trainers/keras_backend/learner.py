@@ -6,7 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from sdk.spec import ModelSpec
+from sdk.runtime.spec import ModelSpec
 from trainers.keras_backend.losses import loss_for
 from trainers.learner import Arrays, Learner
 from trainers.muon import Muon

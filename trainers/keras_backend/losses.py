@@ -5,7 +5,7 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from sdk.plates.grammar import Layout
-from sdk.spec import ModelSpec
+from sdk.runtime.spec import ModelSpec
 
 
 def loss_for(spec: ModelSpec, label_smoothing: float) -> Callable[..., tf.Tensor]:

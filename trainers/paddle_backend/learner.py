@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import paddle
 
-from sdk.spec import ModelSpec
+from sdk.runtime.spec import ModelSpec
 from trainers.learner import Arrays, Learner
 from trainers.muon import Muon
 from trainers.recipe import Recipe

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import keras
 
-from sdk.labelled import folders
-from sdk.spec import ModelSpec
-from trainers.data import augment, credits
+from sdk.runtime.spec import ModelSpec
+from trainers.datasets import credits, folders
 from trainers.keras_backend import mobilenet
 from trainers.keras_backend.layers import pixels, pooled_logits
 from trainers.recipe import Recipe, Schedule
+from trainers.synthesis import augment
 from trainers.tasks.classification import ClassificationTask
 
 

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import keras
 
-from sdk.spec import ModelSpec
-from trainers.data import augment, credits
-from trainers.data.downloads import cifar_training_set
+from sdk.runtime.spec import ModelSpec
+from trainers.datasets import credits
+from trainers.datasets.downloads import cifar_training_set
 from trainers.keras_backend import mobilenet
 from trainers.keras_backend.layers import pixels, pooled_logits
 from trainers.recipe import Recipe, Schedule
+from trainers.synthesis import augment
 from trainers.tasks.classification import ClassificationTask
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import keras
 from keras import layers
 
-from sdk.spec import ModelSpec
-from trainers.data import credits
-from trainers.data.downloads import cifar_training_set
+from sdk.runtime.spec import ModelSpec
+from trainers.datasets import credits
+from trainers.datasets.downloads import cifar_training_set
 from trainers.keras_backend.layers import pixels
 from trainers.recipe import Recipe, Schedule
 from trainers.tasks.classification import ClassificationTask

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from paddle import nn
 
-from sdk.spec import ModelSpec
-from trainers.data import augment, credits
-from trainers.data.downloads import mnist_training_set
+from sdk.runtime.spec import ModelSpec
+from trainers.datasets import credits
+from trainers.datasets.downloads import mnist_training_set
 from trainers.paddle_backend.layers import conv
 from trainers.recipe import Recipe, Schedule
+from trainers.synthesis import augment
 from trainers.tasks.classification import ClassificationTask
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from paddle import nn
 
-from sdk.spec import ModelSpec
+from sdk.runtime.spec import ModelSpec
 from trainers.paddle_backend.layers import Rescale
 from trainers.recipes import digits_mlp
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from paddle import nn
 
-from sdk.spec import ModelSpec
-from trainers.data import credits
-from trainers.data.downloads import mnist_training_set
+from sdk.runtime.spec import ModelSpec
+from trainers.datasets import credits
+from trainers.datasets.downloads import mnist_training_set
 from trainers.paddle_backend.layers import Rescale
 from trainers.recipe import Recipe, Schedule
 from trainers.tasks.classification import ClassificationTask

@@ -4,9 +4,8 @@ from pathlib import Path
 
 from paddle import nn
 
-from sdk.labelled import characters
-from sdk.spec import ModelSpec
-from trainers.data import credits
+from sdk.runtime.spec import ModelSpec
+from trainers.datasets import characters, credits
 from trainers.paddle_backend.layers import Rescale
 from trainers.recipe import Recipe, Schedule
 from trainers.tasks.classification import ClassificationTask

@@ -3,8 +3,8 @@
 import keras
 from keras import layers
 
-from sdk.spec import ModelSpec
-from trainers.data import credits
+from sdk.runtime.spec import ModelSpec
+from trainers.datasets import credits
 from trainers.keras_backend.layers import conv, pixels, residual
 from trainers.recipe import Recipe, Schedule
 from trainers.tasks.plate_finding import FindingTask

@@ -2,8 +2,8 @@
 
 import keras
 
-from sdk.spec import ModelSpec
-from trainers.data import credits
+from sdk.runtime.spec import ModelSpec
+from trainers.datasets import credits
 from trainers.recipe import Recipe, Schedule
 from trainers.recipes import plate_recognizer
 from trainers.run_folder import shipped_weights

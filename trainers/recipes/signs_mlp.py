@@ -6,12 +6,12 @@ import keras
 import numpy as np
 from keras import layers
 
-from sdk.spec import ModelSpec
-from trainers.data import credits
-from trainers.data.augment import wobble
-from trainers.data.signs import sign_task
+from sdk.runtime.spec import ModelSpec
+from trainers.datasets import credits
+from trainers.datasets.signs import sign_task
 from trainers.keras_backend.layers import pixels
 from trainers.recipe import Recipe, Schedule
+from trainers.synthesis.augment import wobble
 from trainers.tasks.classification import ClassificationTask
 
 

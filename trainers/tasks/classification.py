@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 
 from sdk.errors import DataError, ImageError
-from sdk.images import load_image
-from sdk.labelled.pictures import LabelledPictures
-from sdk.preprocess import prepare, shrink
-from sdk.spec import ModelSpec
+from sdk.media.pictures import load_image
+from sdk.media.resizing import shrink
+from sdk.runtime.spec import ModelSpec
+from sdk.vision.preprocess import prepare
+from trainers.datasets.pictures import LabelledPictures
 from trainers.tasks.task import Batch
 
 Augment = Callable[[np.ndarray, np.random.Generator], np.ndarray]

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sdk.scores import softmax
-from sdk.spec import ModelSpec
+from sdk.runtime.spec import ModelSpec
+from sdk.vision.scores import softmax
 
 
 @dataclass(frozen=True)

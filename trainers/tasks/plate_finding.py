@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sdk.plates.geometry import bounding_box, sides, to_pose
 from sdk.plates.grammar import Layout
 from sdk.plates.grid import NARROWEST, PADDING_GREY, STRIDE, WIDEST, encode_pose
-from sdk.spec import ModelSpec
-from trainers.data import camera
-from trainers.data.glyphs import Glyphs
-from trainers.data.plate_corpus import Corpus, Sighting, load_corpus
-from trainers.data.plate_staging import Stage, pick, swap_plate
+from sdk.runtime.spec import ModelSpec
+from sdk.vision.geometry import bounding_box, sides, to_pose
+from trainers.datasets.plate_corpus import Corpus, Sighting, load_corpus
+from trainers.synthesis import camera
+from trainers.synthesis.glyphs import Glyphs
+from trainers.synthesis.plate_staging import Stage, pick, swap_plate
 from trainers.tasks.sampled import Sample, SampledTask, stack
 
 SPEC = ModelSpec("plate-detector", None, None, thresholds={"proposal": 0.5, "retry": 0.4})

@@ -6,8 +6,8 @@ import numpy as np
 
 from sdk.plates.decode import choose, likely_texts
 from sdk.plates.grammar import Layout, as_stamped
-from sdk.scores import logit, softmax
-from sdk.spec import ModelSpec
+from sdk.runtime.spec import ModelSpec
+from sdk.vision.scores import logit, softmax
 from trainers.tasks.judging import Verdict
 
 _CORNER_TOLERANCE = np.array([0.06, 0.18] * 4)  # shares of the plate's width and height that reading survives

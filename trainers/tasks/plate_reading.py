@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from sdk.plates.geometry import frame_of, region
 from sdk.plates.grammar import ALPHABET, COLOURS, PROVINCES, Layout, as_stamped
 from sdk.plates.rectify import even_light, unfold, warp
-from sdk.spec import ModelSpec
-from trainers.data import plate_views
-from trainers.data.glyphs import Glyphs
-from trainers.data.plate_corpus import Sighting, Urn, load_corpus
-from trainers.data.plate_staging import Stage, pick, swap_plate
+from sdk.runtime.spec import ModelSpec
+from sdk.vision.geometry import frame_of, region
+from trainers.datasets.plate_corpus import Sighting, Urn, load_corpus
+from trainers.synthesis import plate_views
+from trainers.synthesis.glyphs import Glyphs
+from trainers.synthesis.plate_staging import Stage, pick, swap_plate
 from trainers.tasks.sampled import Sample, SampledTask, stack
 
 SPEC = ModelSpec("plate-recognizer", 32, 128, labels=tuple(ALPHABET))

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.random import Generator
 
 from sdk import PlateDetector, PlateRecognizer
-from sdk.plates.geometry import UNIT_SQUARE, frame_of, from_pose, overlap, rectangle, to_pose
 from sdk.plates.grammar import Layout
 from sdk.plates.rectify import SURROUNDINGS, stretch_contrast, surroundings, warp
-from sdk.spec import ModelSpec
-from trainers.data import plate_views
-from trainers.data.glyphs import Glyphs
-from trainers.data.plate_corpus import Corpus, Sighting, load_corpus
-from trainers.data.plate_staging import Stage, pick, swap_plate
+from sdk.runtime.spec import ModelSpec
+from sdk.vision.geometry import UNIT_SQUARE, frame_of, from_pose, overlap, rectangle, to_pose
+from trainers.datasets.plate_corpus import Corpus, Sighting, load_corpus
+from trainers.synthesis import plate_views
+from trainers.synthesis.glyphs import Glyphs
+from trainers.synthesis.plate_staging import Stage, pick, swap_plate
 from trainers.tasks.sampled import Sample, SampledTask, stack
 
 SPEC = ModelSpec("plate-refiner", 40, 80, thresholds={"plate": 0.3})
@@ -88,7 +88,7 @@ class RefiningTask(SampledTask):
 def _false_proposals(corpus: Corpus, rng: Generator) -> list[Sighting]:
     """Where the shipped detector sees plates that are not there: these are what the refiner must reject."""
     detector, recognizer = PlateDetector(device="cpu"), PlateRecognizer(device="cpu")
-    detector.session.spec = replace(detector.session.spec, thresholds={"proposal": 0.15})
+    detector.model.spec = replace(detector.model.spec, thresholds={"proposal": 0.15})
     photos: list[tuple[np.ndarray, list[np.ndarray]]] = [(image, []) for image in corpus.backgrounds * 3]
     photos += [(each.image, [each.corners, *each.others]) for each in corpus.scenes + corpus.foreign]
     found = [Sighting(image, frame_of(image), None, layout=Layout.NOT_A_PLATE) for image in corpus.backgrounds]

@@ -9,17 +9,17 @@ import numpy as np
 from numpy.random import Generator
 
 from sdk.errors import DataError, ImageError
-from sdk.images import load_image
-from sdk.labelled import plates
-from sdk.labelled.plates import LabelledPhoto
-from sdk.plates.geometry import frame_of, rectangle, region, sides
+from sdk.media.pictures import load_image
 from sdk.plates.grammar import Layout
 from sdk.plates.reader import PlateReader
 from sdk.plates.rectify import warp
-from trainers.data.glyphs import Glyphs
-from trainers.data.plate_corpus import Sighting, Urn, held_out_rank
-from trainers.data.plate_staging import Stage, pick
-from trainers.data.plate_views import cover, cut_off
+from sdk.vision.geometry import frame_of, rectangle, region, sides
+from trainers.datasets import plates
+from trainers.datasets.plate_corpus import Sighting, Urn, held_out_rank
+from trainers.datasets.plates import LabelledPhoto
+from trainers.synthesis.glyphs import Glyphs
+from trainers.synthesis.plate_staging import Stage, pick
+from trainers.synthesis.plate_views import cover, cut_off
 from trainers.tasks.plate_reading import SPEC, augmented_sample, plain_sample
 from trainers.tasks.sampled import Sample, SampledTask, stack
 

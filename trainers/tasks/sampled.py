@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.random import Generator
 
-from sdk.spec import ModelSpec
-from trainers.data import camera
+from sdk.runtime.spec import ModelSpec
+from trainers.synthesis import camera
 from trainers.tasks.task import Batch
 
 Sample = tuple[np.ndarray, np.ndarray]

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from sdk.spec import ModelSpec
+from sdk.runtime.spec import ModelSpec
 
 Batch = tuple[np.ndarray, np.ndarray]  # uint8 NHWC pictures as the model takes them, and their targets
 

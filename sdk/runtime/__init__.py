@@ -1,0 +1,1 @@
+"""Model files, their specs, and running them on a device."""

@@ -1,0 +1,27 @@
+"""Taking a long run of pictures a few at a time, so that memory stays flat."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+
+from sdk.errors import ImageError
+from sdk.media.pictures import ImageLike
+
+Item = TypeVar("Item")
+
+
+def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while chunk := list(islice(remaining, size)):
+        yield chunk
+
+
+def several(images: Iterable[ImageLike]) -> Iterable[ImageLike]:
+    """One path or one colour array is iterable too, and would be taken apart into letters or rows."""
+    is_one_array = isinstance(images, np.ndarray) and (images.ndim < 3 or (images.ndim == 3 and images.shape[2] <= 4))
+    if is_one_array or isinstance(images, str | bytes | os.PathLike) or not isinstance(images, Iterable):
+        raise ImageError(f"predict_batch takes a list of pictures, got one {type(images).__name__}; use predict")
+    return images

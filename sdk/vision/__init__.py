@@ -1,0 +1,1 @@
+"""Finding, placing, classifying and following things in pictures."""

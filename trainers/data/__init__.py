@@ -1,1 +1,0 @@
-"""Loading, rendering and augmenting training pictures. Nothing here imports a framework."""

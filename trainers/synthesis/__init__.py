@@ -1,0 +1,1 @@
+"""Making training pictures: rendering, pasting and augmenting."""
