@@ -1,4 +1,4 @@
-"""Read licence plates and classify pictures, offline."""
+"""Read licence plates, signs and digits in pictures and video, offline."""
 
 import argparse
 import io
@@ -10,8 +10,19 @@ from typing import NoReturn
 
 import sdk
 from sdk.cli.options import add_device_option, add_reader_options, add_threads_option
-from sdk.cli.running import positive, run_command
+from sdk.cli.running import run_command
 from sdk.media.redaction import redact
+
+# Each command's module in sdk.cli, and its summary. For a command NAME, the module has the two functions
+# `add_NAME_arguments(parser)` and `NAME(options)`. Only the module of the command that runs is imported.
+COMMANDS = {
+    "plates": ("pictures", "read the plates in pictures"),
+    "classify": ("pictures", "classify pictures"),
+    "watch": ("watch", "report each vehicle in a video, camera or stream once"),
+    "serve": ("serve", "serve plates and classifiers over HTTP"),
+    "info": ("inspection", "print a model's spec"),
+    "doctor": ("inspection", "check the install and its devices"),
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -19,57 +30,51 @@ class _Parser(argparse.ArgumentParser):
         super().error(redact(message))  # it quotes the arguments, and one can be a camera's address
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    """A parser that lists every command, and knows the arguments of the `chosen` one."""
     parser = _Parser("edgesight", description=__doc__)
     parser.add_argument("--version", action="version", version=sdk.__version__)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary)
-        added.set_defaults(module=module, command=name)
-        return added
-
-    plates = command("plates", "pictures", "read the plates in pictures")
-    classify = command("classify", "pictures", "classify pictures")
-    classify.add_argument("model", metavar="digits|signs|cats|cifar|FILE.onnx")
-    classify.add_argument("--top-k", type=positive, default=3, metavar="N", help="classes to list in jsonl")
-    for each in plates, classify:
-        each.add_argument(
-            "paths", nargs="+", metavar="PATH", help="file, folder, glob, or - for a list on standard input"
-        )
-        each.add_argument("--format", choices=("text", "jsonl", "csv"), help="default: by --out's ending, or text")
-        each.add_argument("--out", type=Path, metavar="FILE", help="the same command resumes a run that was killed")
-        each.add_argument("--overwrite", action="store_true", help="replace --out if it exists")
-        each.add_argument("--draw", type=Path, metavar="DIR", help="save annotated copies")
-        each.add_argument("--workers", type=positive, metavar="N", help="default: one a core, or 1 with --threads")
-
-    watch = command("watch", "watch", "report each vehicle in a video, camera or stream once")
-    watch.add_argument("source", metavar="VIDEO|CAMERA|URL", help="a file, a camera's number, or an rtsp:// address")
-    watch.add_argument("--format", choices=("text", "jsonl"), default="text")
-    watch.add_argument("--draw", type=Path, metavar="DIR", help="save each vehicle's best frame")
-
-    serve = command("serve", "serve", "serve plates and classifiers over HTTP")
-    serve.add_argument("--host", default="127.0.0.1", help="any address but loopback needs a token")
-    serve.add_argument("--port", type=int, default=8000)
-    serve.add_argument("--token", default=os.environ.get("EDGESIGHT_TOKEN"), help="default: $EDGESIGHT_TOKEN")
-    serve.add_argument(
-        "--model", type=Path, action="append", default=[], metavar="FILE.onnx", help="a classifier to add"
-    )
-
-    for each in plates, watch, serve:
-        add_reader_options(each)
-    for each in plates, classify, watch, serve:
-        add_device_option(each)
-        add_threads_option(each)
-    command("info", "inspection", "print a model's spec").add_argument(
-        "model", metavar="FILE.onnx", help="or a shipped name"
-    )
-    command("doctor", "inspection", "check the install and its devices")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
+    for name, (module_name, summary) in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        if name == chosen:
+            module = import_module(f"sdk.cli.{module_name}")
+            if hasattr(module, f"add_{name}_arguments"):
+                getattr(module, f"add_{name}_arguments")(subparser)
+            else:
+                _add_arguments(name, subparser)
+            subparser.set_defaults(run=getattr(module, name))
     return parser
 
 
+def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
+    """For the commands whose modules do not declare their own yet."""
+    add = parser.add_argument
+    if name == "watch":
+        add("source", metavar="VIDEO|CAMERA|URL", help="a file, a camera's number, or an rtsp:// address")
+        add("--format", choices=("text", "jsonl"), default="text")
+        add("--draw", type=Path, metavar="DIR", help="save each vehicle's best frame")
+    if name == "serve":
+        add("--host", default="127.0.0.1", help="any address but loopback needs a token")
+        add("--port", type=int, default=8000)
+        add("--token", default=os.environ.get("EDGESIGHT_TOKEN"), help="default: $EDGESIGHT_TOKEN")
+        add("--model", type=Path, action="append", default=[], metavar="FILE.onnx", help="a classifier to add")
+    if name in ("watch", "serve"):
+        add_reader_options(parser)
+        add_device_option(parser)
+        add_threads_option(parser)
+    if name == "info":
+        add("model", metavar="FILE.onnx", help="or a shipped name")
+
+
 def main(argv: list[str] | None = None) -> int:
+    """Run the command that `argv` names, and give its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    options = _parser().parse_args(argv)
-    return run_command(lambda: getattr(import_module(f"sdk.cli.{options.module}"), options.command)(options))
+    arguments = sys.argv[1:] if argv is None else argv
+
+    def parse_and_run() -> int | None:
+        options = _parser(arguments[0] if arguments else None).parse_args(arguments)
+        return options.run(options)
+
+    return run_command(parse_and_run)

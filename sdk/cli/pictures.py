@@ -11,7 +11,8 @@ from pathlib import Path
 from sdk.cli.drawings import save_drawing
 from sdk.cli.inputs import expand
 from sdk.cli.journal import Journal
-from sdk.cli.options import make_reader
+from sdk.cli.options import add_device_option, add_reader_options, add_threads_option, make_reader
+from sdk.cli.running import positive
 from sdk.cli.tables import printable, write_records
 from sdk.cli.workers import Record, run_in_order
 from sdk.errors import ImageError, SdkError
@@ -23,7 +24,7 @@ from sdk.results import to_record
 from sdk.runtime.devices import usable_cores
 from sdk.vision.classifier import Classifier, open_classifier
 
-_FREE_TO_CHANGE = "paths", "format", "out", "overwrite", "workers", "threads"  # between a run and its resumption
+_FREE_TO_CHANGE = "paths", "format", "out", "overwrite", "workers", "threads", "run"  # before a resumption
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,29 @@ class _Job:
         if self.drawings:
             save_drawing(self.drawings, Path(path).stem, os.path.abspath(path), draw(image, result))
         return {"path": path} | to_record(result)
+
+
+def add_plates_arguments(parser: argparse.ArgumentParser) -> None:
+    _add_job_arguments(parser)
+    add_reader_options(parser)
+
+
+def add_classify_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="digits|signs|cats|cifar|FILE.onnx")
+    parser.add_argument("--top-k", type=positive, default=3, metavar="N", help="classes to list in jsonl")
+    _add_job_arguments(parser)
+
+
+def _add_job_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", metavar="PATH", help="file, folder, glob, or - for a list on standard input")
+    add("--format", choices=("text", "jsonl", "csv"), help="default: by --out's ending, or text")
+    add("--out", type=Path, metavar="FILE", help="the same command resumes a run that was killed")
+    add("--overwrite", action="store_true", help="replace --out if it exists")
+    add("--draw", type=Path, metavar="DIR", help="save annotated copies")
+    add("--workers", type=positive, metavar="N", help="default: one a core, or 1 with --threads")
+    add_device_option(parser)
+    add_threads_option(parser)
 
 
 def plates(options: argparse.Namespace) -> int:
