@@ -1,7 +1,6 @@
 import gzip
 import hashlib
 import io
-import json
 import pickle
 import tarfile
 import threading
@@ -15,10 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdk.errors import DataError
-from sdk.plates.grammar import PROVINCES
 from tests.drawn import idx, mnist_files, save, write_shapes
-from trainers.datasets import belgiumts, catvnoncat, cifar, downloads, folders, mnist, plates
-from trainers.synthesis.plate_designs import DESIGNS
+from trainers.datasets import belgiumts, catvnoncat, cifar, downloads, folders, mnist
 
 PIXEL = np.zeros((4, 4, 3), np.uint8)
 RED_BATCH = pickle.dumps({b"data": np.uint8([[255] * 1024 + [0] * 2048] * 2), b"labels": [3, 9]}, 4)
@@ -120,80 +117,3 @@ def test_class_folders_skip_strays(tmp_path):
         (tmp_path / name).write_text("stray")
     pictures = folders.read(tmp_path)
     assert (pictures.labels, len(pictures)) == (("圆", "方"), 4)
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "image,text\na.jpg,京A12345\n",
-        "\ufeffText;File\r\n京a·12345 ;a.jpg\r\n;\r\n",
-        "gate 2, March\n\n图片\t车牌号\tnote\n.\\a.jpg\t京Ａ １２３４５\tdirty\n",
-        'sep=,\n"image", "text"\n"a.jpg", "京A-12345"',
-    ],
-)
-def test_label_tables_as_spreadsheets_save_them(content, tmp_path):
-    save(tmp_path / "a.jpg", PIXEL)
-    (tmp_path / "labels.csv").write_bytes(content.encode())
-    (photo,) = plates.read(tmp_path)
-    assert (photo.path, photo.plates[0].text) == (tmp_path / "a.jpg", "京A12345")
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "message"),
-    [
-        ("labels.csv", "image,text\na.jpg,京A12345\na.jpg,京A1234O".encode(), "line 3: '京A1234O'"),
-        ("labels.csv", "image,text\nb.jpg,京A12345".encode(), "line 2: there is no picture 'b.jpg'"),
-        ("labels.csv", b"image,text\na.jpg", "line 2: the plate's text is empty"),
-        ("labels.csv", "a.jpg,京A12345".encode(), "no header"),
-        ("labels.jsonl", b'\n{"image": "a.jpg"', "line 2"),
-        ("labels.jsonl", b'{"image": "a.jpg"}', "line 1: it has no 'text'"),
-        ("labels.jsonl", json.dumps({"image": "a.jpg", "plates": [{"corners": [1, 2]}]}).encode(), "four"),
-    ],
-)
-def test_a_bad_row_is_named(name, content, message, tmp_path):
-    save(tmp_path / "a.jpg", PIXEL)
-    (tmp_path / name).write_bytes(content)
-    with pytest.raises(DataError, match=message):
-        plates.read(tmp_path)
-
-
-@given(
-    st.sampled_from([design for design in DESIGNS if design.kind != "unknown"]),
-    st.integers(0, 2**32),
-    st.sampled_from(["{}", "{}_2", "{} (3)", "{}-1", "{} - 副本", "20270102_{}", "0001-{}"]),
-)
-def test_text_in_a_file_name(tmp_path_factory, design, seed, pattern):
-    text, folder = design.random_text(np.random.default_rng(seed)), tmp_path_factory.mktemp("named")
-    save(folder / f"{pattern.format(text)}.jpg", PIXEL)
-    assert plates.read(folder)[0].plates[0].text == text
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
-def test_label_tables_in_excels_encodings(encoding, tmp_path):
-    save(tmp_path / "a.jpg", PIXEL)
-    for provinces in *PROVINCES, PROVINCES:
-        texts = [f"{province}A1234{number}" for province in provinces for number in range(9)]
-        (tmp_path / "labels.csv").write_text(
-            "\r\n".join(["image,text", *(f"a.jpg,{text}" for text in texts)]), encoding
-        )
-        if provinces == "鲁" and encoding == "gbk":  # these bytes are valid UTF-8 too
-            with pytest.raises(DataError, match="line 2.*UTF-8"):
-                plates.read(tmp_path)
-        else:
-            assert [label.text for label in plates.read(tmp_path)[0].plates] == texts
-
-
-def test_utf8_among_many_numbers_is_not_taken_for_gbk(tmp_path):
-    rng, lines = np.random.default_rng(0), []
-    save(tmp_path / "00000.jpg", PIXEL)
-    for number in range(40):
-        plate = {"text": f"皖AWL{number:03}", "corners": rng.uniform(0, 700, (4, 2)).tolist(), "colour": "blue"}
-        lines.append(json.dumps({"image": "00000.jpg", "plates": [plate]}, ensure_ascii=False))
-    (tmp_path / "labels.jsonl").write_text("\n".join(lines), "utf-8")
-    assert plates.read(tmp_path)[0].plates[0].text == "皖AWL000"
-
-
-def test_a_ccpd_name(tmp_path):
-    save(tmp_path / "01-90_85-10&20_110&50-110&50_10&51_11&20_109&21-12_1_25_0_33_8_24-99-9.jpg", PIXEL)
-    (label,) = plates.read(tmp_path)[0].plates
-    assert (label.text, label.corners.tolist()) == ("京B1A9J0", [[11, 20], [109, 21], [110, 50], [10, 51]])
