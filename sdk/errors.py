@@ -25,6 +25,7 @@ class DataError(SdkError):
 
 
 def one_line(error: BaseException) -> str:
+    """An error's message with no line break, or its type's name if it has none."""
     return " ".join(str(error).split()) or type(error).__name__
 
 
@@ -41,7 +42,13 @@ _EXTRA_OF_MODULE = {
     "matplotlib": "train",
     "fastapi": "serve",
     "uvicorn": "serve",
-    "pillow_heif": "heic",
+    "httpx": "serve",
+    "paho": "serve",
+    "prometheus_client": "serve",
+    "pydantic": "serve",
+    "starlette": "serve",
+    "tomli": "serve",
+    "pi_heif": "heic",
 }
 
 
