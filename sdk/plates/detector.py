@@ -62,7 +62,7 @@ class PlateDetector:
         for index, (photo, scale) in scans.items():
             for level, factors in levels(photo, scale, only_finest=is_retry):
                 by_shape[level.shape].append((index, level, factors))
-        threshold = logit(self.model.spec.thresholds["retry" if is_retry else "proposal"])
+        threshold = logit(self.model.spec.thresholds["proposal"])
         candidates = []
         for group in by_shape.values():
             inputs = group[0][1][None] if len(group) == 1 else np.stack([level for _, level, _ in group])

@@ -1,5 +1,6 @@
 """A model file on a device. This file owns every onnxruntime session of the SDK."""
 
+import time
 from functools import cache
 from typing import Any
 
@@ -11,6 +12,7 @@ from sdk.runtime.devices import installed_devices, provider_for, usable_cores
 from sdk.runtime.engine import ort
 from sdk.runtime.model_file import ModelPath
 from sdk.runtime.spec import METADATA_KEY, Kind, ModelSpec
+from sdk.runtime.timing import NetworkCall, current_record
 
 _SMALL_MODEL_BYTES = 4_000_000  # waking a second thread costs more than it saves on these
 _MOST_DEFAULT_THREADS = 4
@@ -70,11 +72,15 @@ class Model:
         return [np.concatenate(output) for output in zip(*parts, strict=True)]
 
     def run_at_once(self, images: np.ndarray) -> list[np.ndarray]:
+        record, began = current_record.get(), time.perf_counter()
         try:
-            return list(self._session.run(self._outputs, {self._input: images}))
+            outputs = list(self._session.run(self._outputs, {self._input: images}))
         except Exception as error:  # onnxruntime's errors share no other base
             failure = ModelError if self.device == "cpu" else DeviceError
             raise failure(f"{self.origin} failed to run on {self.device}: {one_line(error)}") from error
+        if record:
+            record.calls.append(NetworkCall(self, images, time.perf_counter() - began))
+        return outputs
 
     def __getstate__(self) -> dict[str, Any]:
         # The model travels with the pickle, since a worker on another machine may not have the file.

@@ -12,6 +12,7 @@ def rectangle(left: float, top: float, right: float, bottom: float) -> np.ndarra
 
 
 UNIT_SQUARE = rectangle(0, 0, 1, 1)
+_CORNER_STEPS = np.array([[-1, 1, 1, -1], [-1j, -1j, 1j, 1j]]) / 2  # from the centre, along the rows and the columns
 
 
 def frame_of(image: np.ndarray) -> np.ndarray:
@@ -85,9 +86,26 @@ def to_pose(quad: np.ndarray) -> np.ndarray:
 
 
 def from_pose(pose: np.ndarray) -> np.ndarray:
-    x, y, log_width, log_height, row_angle, column_angle = pose.tolist()
-    half_width, half_height = math.exp(min(log_width, 12)) / 2, math.exp(min(log_height, 12)) / 2
-    across_x, across_y = half_width * math.cos(row_angle), half_width * math.sin(row_angle)
-    down_x, down_y = -half_height * math.sin(column_angle), half_height * math.cos(column_angle)
-    signs = (-1, -1), (1, -1), (1, 1), (-1, 1)
-    return np.array([(x + s * across_x + t * down_x, y + s * across_y + t * down_y) for s, t in signs], np.float32)
+    return poses_to_quads(pose[None])[0]
+
+
+def boxes_to_quads(boxes: np.ndarray) -> np.ndarray:
+    """From rows of left, top, right and bottom."""
+    return np.asarray(boxes, np.float32)[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2)
+
+
+def poses_to_quads(poses: np.ndarray) -> np.ndarray:
+    """The parallelograms of rows of poses, as `to_pose` gives them."""
+    # As complex numbers, a side is the exponential of its log length and its angle.
+    centres, sides = poses[:, :1] + 1j * poses[:, 1:2], np.exp(np.minimum(poses[:, 2:4], 12) + 1j * poses[:, 4:])
+    return (centres + sides @ _CORNER_STEPS).astype(np.complex64).view(np.float32).reshape(-1, 4, 2)
+
+
+def homography(quad: np.ndarray) -> np.ndarray:
+    """The matrix that takes the unit square to the quad, as a camera would."""
+    return cv2.getPerspectiveTransform(UNIT_SQUARE, quad)
+
+
+def project(points: np.ndarray, quad: np.ndarray) -> np.ndarray:
+    """Points of the quad's own unit square, or around it, in the picture's pixels. Unlike `region`, in perspective."""
+    return cv2.perspectiveTransform(points[None], homography(quad))[0]

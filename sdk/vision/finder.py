@@ -1,0 +1,83 @@
+"""The first stage of the pipeline: a small network scans a reduced picture, and proposes rough places."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from sdk.errors import ModelError
+from sdk.media.frame import Frame
+from sdk.runtime.model import Model
+from sdk.runtime.timing import stage
+from sdk.vision.detections import NOTHING, Detections
+from sdk.vision.geometry import poses_to_quads
+from sdk.vision.grid import decode_poses
+from sdk.vision.pyramid import Pyramid, plan_pyramid
+from sdk.vision.scores import logit
+from sdk.vision.suppression import suppress_by_boxes
+
+MAX_PROPOSALS = 128  # a picture, which bounds the time that a busy one can take
+_MAX_CELLS = 6 * MAX_PROPOSALS  # several cells see each object
+_MAX_IOU = 0.35
+
+
+@dataclass(frozen=True)
+class Search:
+    """A picture, the scale of its pyramid's finest level, and the part of it to scan (by default, all)."""
+
+    frame: Frame
+    scale: float
+    box: tuple[int, int, int, int] | None = None
+
+
+class Finder:
+    """Runs a model whose spec has a `scan`, and a threshold named "proposal"."""
+
+    def __init__(self, model: Model) -> None:
+        if model.spec.scan is None:
+            raise ModelError(f"{model.origin} does not scan pictures; expected a detector that edgesight trained")
+        self.model, self.scan = model, model.spec.scan
+
+    @stage("find")
+    def find(self, searches: Sequence[Search], threshold: float | None = None) -> list[Detections]:
+        """Each picture's proposals as parallelograms, best first."""
+        floor = logit(threshold or self.model.spec.thresholds["proposal"])
+        by_size: dict[tuple[int, int], list[tuple[int, Pyramid, np.ndarray]]] = defaultdict(list)
+        for index, search in enumerate(searches):
+            pyramid, packed = self._pack(search)
+            by_size[pyramid.size].append((index, pyramid, packed))
+
+        found = [NOTHING] * len(searches)
+        for group in by_size.values():
+            inputs = group[0][2][None] if len(group) == 1 else np.stack([packed for _, _, packed in group])
+            for (index, pyramid, _), grid in zip(group, self.model.run(inputs)[0], strict=True):
+                found[index] = self._proposals(grid, floor, pyramid, searches[index])
+        return found
+
+    def _pack(self, search: Search) -> tuple[Pyramid, np.ndarray]:
+        frame = search.frame
+        image, width, height = frame.pixels(search.scale), frame.width, frame.height
+        if search.box:
+            width, height = search.box[2] - search.box[0], search.box[3] - search.box[1]
+            left, top, right, bottom = (int(edge * image.shape[1] / frame.width) for edge in search.box)
+            image = image[min(top, len(image) - 1) : max(bottom, top + 1), left : max(right, left + 1)]
+        pyramid = plan_pyramid(width, height, search.scale, self.scan)
+        packed = pyramid.pack(image, self.model.spec.padding)
+        return pyramid, cv2.cvtColor(packed, cv2.COLOR_BGR2RGB) if self.model.spec.colour == "rgb" else packed
+
+    def _proposals(self, grid: np.ndarray, floor: float, pyramid: Pyramid, search: Search) -> Detections:
+        rows = grid.reshape(-1, grid.shape[-1])
+        cells = (rows[:, 0] > floor).nonzero()[0]
+        if not len(cells):
+            return NOTHING
+        if len(cells) > _MAX_CELLS:
+            cells = cells[np.argsort(-rows[cells, 0])[:_MAX_CELLS]]
+        rows = rows[cells]
+        poses = decode_poses(rows[:, 1:], cells, grid.shape, self.scan)
+        quads = pyramid.to_picture(poses_to_quads(poses), poses[:, :2])
+        if search.box:
+            quads += np.float32(search.box[:2])
+        proposals = suppress_by_boxes(Detections.of_one_class(quads, 1 / (1 + np.exp(-rows[:, 0]))), _MAX_IOU)
+        return proposals if len(proposals) <= MAX_PROPOSALS else proposals[:MAX_PROPOSALS]

@@ -1,0 +1,64 @@
+"""A picture's reduced copies, packed into one input so that a network scans them all in one call."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from sdk.media.resizing import resize
+from sdk.runtime.spec import Scan
+
+_GAP = 4  # pixels between two levels
+_LONGEST_OBJECT = 5  # in its own heights; a long, low picture holds nothing wider
+_MOST_SKIPPED = 5.4  # bilinear sampling skips pixels; beyond this reduction, they are averaged in
+
+
+@dataclass(frozen=True)
+class Pyramid:
+    """Where each level lies in the input. The finest is at the top left, and the rest are in a strip beside it."""
+
+    size: tuple[int, int]  # of the input
+    places: list[tuple[int, int, int, int]]  # each level's left, top, width and height
+    origins: np.ndarray  # each level's top left corner, less half the gap
+    zooms: np.ndarray  # the picture's pixels to one of each level's, across and down
+
+    def pack(self, image: np.ndarray, padding: int) -> np.ndarray:
+        """The input. `image` is the picture at any scale."""
+        packed = np.full((self.size[1], self.size[0], 3), padding, np.uint8)
+        level = image
+        for left, top, width, height in self.places:
+            is_finest = level is image
+            samples = 1 if is_finest and level.shape[1] / width < _MOST_SKIPPED else 2
+            level = packed[top : top + height, left : left + width] = resize(level, (width, height), samples)
+        return packed
+
+    def to_picture(self, quads: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        """Quads of the input in the picture's pixels. Each belongs to the level that holds its centre."""
+        # Levels run to the right and down, so the last whose origin a centre has passed is its own.
+        levels = (centres[:, None] >= self.origins[1:]).all(2).sum(1)
+        return (quads - (self.origins[levels, None] + _GAP / 2)) * self.zooms[levels, None]
+
+
+@lru_cache(maxsize=64)
+def plan_pyramid(width: int, height: int, scale: float, scan: Scan) -> Pyramid:
+    """From `scale` down to where an object as large as the picture is found."""
+    sizes = [(max(round(width * scale), 1), max(round(height * scale), 1))]
+    while min(max(sizes[-1]), _LONGEST_OBJECT * min(sizes[-1])) > scan.widest:
+        sizes.append((max(round(sizes[-1][0] / scan.level_step), 1), max(round(sizes[-1][1] / scan.level_step), 1)))
+
+    def strip(is_below: bool) -> list[tuple[int, int, int, int]]:
+        left, top = (0, sizes[0][1] + _GAP) if is_below else (sizes[0][0] + _GAP, 0)
+        places = [(0, 0, *sizes[0])]
+        for size in sizes[1:]:
+            places.append((left, top, *size))
+            left, top = (left + size[0] + _GAP, top) if is_below else (left, top + size[1] + _GAP)
+        return places
+
+    def input_size(places: list[tuple[int, int, int, int]]) -> tuple[int, int]:
+        right, bottom = max(each[0] + each[2] for each in places), max(each[1] + each[3] for each in places)
+        return math.ceil(right / scan.stride) * scan.stride, math.ceil(bottom / scan.stride) * scan.stride
+
+    places = min(strip(is_below=True), strip(is_below=False), key=lambda each: math.prod(input_size(each)))
+    origins = np.array([place[:2] for place in places], np.float32) - _GAP / 2
+    return Pyramid(input_size(places), places, origins, np.array([width, height], np.float32) / np.float32(sizes))
