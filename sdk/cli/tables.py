@@ -23,7 +23,7 @@ def write_records(records: Iterable[Record], file: TextIO, form: str, command: s
         if form == "jsonl":
             file.write(json.dumps(record, ensure_ascii=False) + "\n")
         elif form == "csv":
-            table.writerows({name: _inert(value) for name, value in row.items()} for row in _rows(record))
+            table.writerows({name: spreadsheet_safe(value) for name, value in row.items()} for row in _rows(record))
         else:
             file.writelines(f"{printable(row['path'])}\t{printable(_summary(row))}\n" for row in _rows(record))
 
@@ -40,7 +40,7 @@ def _rows(record: Record) -> list[Record]:
     return [record | plate | box for plate, box in zip(plates, boxes, strict=True)] or [record]
 
 
-def _inert(value: object) -> object:
+def spreadsheet_safe(value: object) -> object:
     if isinstance(value, float):
         return round(value, 4)
     if not isinstance(value, str):
