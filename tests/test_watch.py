@@ -2,7 +2,6 @@ import json
 import shutil
 import signal
 import subprocess
-import threading
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdk.media.redaction import redact
-from sdk.media.video import frames
+from sdk.media.video import VideoSource
 from tests.commands import command, free_port, is_listening, refusal, run, succeed, wait_until
 from tests.drawn import TEXT, save, write_video
 from trainers.sample_scene import draw_scene
@@ -101,10 +100,10 @@ sys.exit(main(["watch", sys.argv[1]]))
 def test_a_slow_consumer_gets_the_newest_frame(camera):
     address, showing = camera
     with showing(TEXT):
-        stream = frames(address, threading.Event())
-        _, first = next(stream)
+        stream = iter(VideoSource(address))
+        first = next(stream).time
         time.sleep(3)
-        _, second = next(stream)
+        second = next(stream).time
         stream.close()
     assert second - first > 1  # the very next frame is 0.1 s later
 

@@ -1,95 +1,284 @@
-"""Frames from a file, a camera or a stream."""
+"""Frames from a file, a pipe, a camera or a stream. PyAV is imported only when one is read."""
 
+import errno
 import logging
 import os
+import queue
+import re
+import stat
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Literal
 
 import cv2
-import numpy as np
 
-from sdk.errors import ImageError
+from sdk.errors import ImageError, SdkError
 from sdk.media.redaction import redact
+from sdk.media.video_frame import VideoFrame
+from sdk.runtime.devices import usable_cores
 
-Frame = tuple[np.ndarray, float]
+if TYPE_CHECKING:
+    import av
+
+VIDEO_SUFFIXES = frozenset(
+    [".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".wmv", ".asf", ".3gp", ".mpg", ".mpeg", ".vob", ".ogv"]
+    + [".ts", ".mts", ".m2ts", ".dav", ".h264", ".264", ".h265", ".265", ".hevc", ".mjpg", ".mjpeg"]
+)
+State = Literal["connecting", "running", "retrying", "ended", "failed", "stopped"]
+Kind = Literal["file", "pipe", "device", "address"]
 
 _log = logging.getLogger(__name__)
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 8.0  # seconds between attempts to reconnect
-_TIMEOUTS = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 10_000, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 5_000]
+_PAUSE_AFTER_REFUSAL = 300.0  # cameras lock an account after a few wrong logins in a row
+_OPEN_TIMEOUT, _READ_TIMEOUT = 10.0, 5.0
+_NO_PICTURE_TIMEOUT = 30.0  # for a stream that sends packets, of which none decodes
+_POLL = 0.1  # seconds within which a waiting thread sees that it was stopped
+_MOST_THREADS = 4  # to decode a recording; each holds frames of its own
+# TCP loses no packets, and a camera describes its stream, so half a second is enough to learn the rest.
+_RTSP_OPTIONS = {"rtsp_flags": "prefer_tcp", "allowed_media_types": "video", "analyzeduration": "500000"}
 
 
-def frames(source: str, stop: threading.Event) -> Iterator[Frame]:
-    """Each frame of a file, with its time in the file; or the newest frames of a live source, with Unix times."""
+class DamagedVideoError(ImageError):
+    """Part of a recording could not be read. It is raised after all the frames that could."""
+
+
+class _NoPicture(Exception):
+    """Why a camera gives no frames just now."""
+
+
+def check_source(source: str | os.PathLike[str]) -> Kind:
+    """What kind of source this is, without opening it. One that cannot exist is an `ImageError`."""
+    source = os.fspath(source)
+    if source == "-":
+        return "pipe"
     if os.path.isfile(source):
-        return _recorded(_open(source), source, stop)
-    if source.isdecimal() or source.startswith("/dev/") or "://" in source:
-        return _live(source, stop)
-    shown = "that source" if "@" in source else source  # it may be an address that lacks its rtsp://
-    raise ImageError(
-        f"cannot find {shown}; expected a video file, a camera's number or an address such as rtsp://HOST/PATH"
-    )
+        return "file"
+    if source.isdecimal():
+        return "device"
+    if re.match(r"[A-Za-z][\w+.-]+://.", source):
+        return "address"
+    if os.path.exists(source) and stat.S_ISFIFO(os.stat(source).st_mode):
+        return "pipe"
+    if source.startswith("/dev/") and not os.path.isdir(source) and not source.startswith("/dev/shm/"):
+        return "device"
+    shown = "that source" if "@" in source else redact(source)  # it may be an address that lacks its rtsp://
+    problem = f"{shown} is a folder" if os.path.isdir(source) else f"cannot find {shown}"
+    raise ImageError(f"{problem}; expected a video file, a camera's number or an address such as rtsp://HOST/PATH")
 
 
-def _open(source: str) -> cv2.VideoCapture:
-    if source.isdecimal() and not os.path.isfile(source):
-        return cv2.VideoCapture(int(source))
-    return (
-        cv2.VideoCapture(source) if source.startswith("/dev/") else cv2.VideoCapture(source, cv2.CAP_FFMPEG, _TIMEOUTS)
-    )
+class VideoSource:
+    """The frames of a video file, a pipe (`-` is standard input), a camera's number or a stream's address.
 
+        for frame in VideoSource("gate.mp4"):
+            print(frame.time, reader.predict(frame))
 
-def _recorded(capture: cv2.VideoCapture, source: str, stop: threading.Event) -> Iterator[Frame]:
-    count, seconds = 0, -1.0
-    promised, rate = capture.get(cv2.CAP_PROP_FRAME_COUNT), max(capture.get(cv2.CAP_PROP_FPS), 0) or 25
-    try:
-        while not stop.is_set() and (frame := capture.read()[1]) is not None:
-            stamp = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-            count, seconds = count + 1, stamp if stamp > seconds else seconds + 1 / rate  # raw streams have no stamps
-            yield frame, seconds
-    finally:
-        capture.release()
-    if stop.is_set():
-        return
-    if not count:
-        raise ImageError(f"{redact(source)} is no video that OpenCV can decode")
-    if seconds + 2 < 0.9 * promised / rate:
-        raise ImageError(f"{redact(source)} is damaged: it ends at {seconds:.0f} s of {promised / rate:.0f} s")
+    A recording gives every frame. If some were damaged, it gives the rest and then raises `DamagedVideoError`.
+    A live source gives its newest frame, and reconnects until it is stopped.
 
+    Iterate once, in one thread. Any thread may call `stop()`, and read `state`, `cause` and the counters.
+    `threads` decode a recording; a live stream always takes one.
+    """
 
-def _live(source: str, stop: threading.Event) -> Iterator[Frame]:
-    capture = _open(source)
-    if not capture.isOpened() and "://" not in source:
-        raise ImageError(f"cannot open camera {source}; is it plugged in, and free?")
-    if source.startswith("http") and capture.get(cv2.CAP_PROP_FRAME_COUNT) > 0:  # a file on a web server
-        yield from _recorded(capture, source, stop)
-        return
-    newest: list[Frame] = []
-    arrived, done = threading.Event(), threading.Event()
-    epoch = time.time() - time.monotonic()  # a box with no battery sets its clock long after it boots
+    def __init__(self, source: str | os.PathLike[str], *, threads: int | None = None) -> None:
+        self._source = os.fspath(source).removeprefix("file://")
+        self._kind = check_source(self._source)
+        self._threads = threads or min(usable_cores(), _MOST_THREADS)
+        self._stop = threading.Event()
+        self._waiting: queue.Queue[VideoFrame] = queue.Queue(1)
+        self._error: Exception | None = None
+        self._epoch = time.time() - time.monotonic()
+        self.name = redact(self._source) if self._kind == "address" else self._source
+        self.is_live = self._kind in ("device", "address")
+        self.state: State = "connecting"
+        self.cause: str | None = None  # of `retrying` or `failed`; it never holds a password
+        self.damage: list[str] = []
+        self.frames_decoded = self.frames_dropped = self.reconnects = 0
+        self.last_frame_at: float | None = None  # Unix time
 
-    def receive(capture: cv2.VideoCapture) -> None:
+    def __iter__(self) -> Iterator[VideoFrame]:
+        return (frame for frame in self.poll() if frame is not None)
+
+    def poll(self) -> Iterator[VideoFrame | None]:
+        """The frames, and None ten times a second while none comes."""
+        try:
+            yield from self._read_local() if self._kind == "file" else self._read_in_background()
+            if not self._stop.is_set():
+                self.state = "ended"
+        except Exception as error:
+            self.state = "ended" if self.damage else "failed"
+            self.cause = str(error) if isinstance(error, SdkError) else type(error).__name__
+            raise
+        finally:
+            self.stop()
+            if self.state not in ("ended", "failed"):
+                self.state = "stopped"
+
+    def stop(self) -> None:
+        """End the iteration soon, even while a camera or pipe is silent."""
+        self._stop.set()
+
+    def now(self) -> float:
+        """The clock of live frames. It starts at Unix time, and keeps its pace when the system's clock is set."""
+        return self._epoch + time.monotonic()
+
+    def _read_in_background(self) -> Iterator[VideoFrame | None]:
+        receiver = threading.Thread(target=self._receive, name=f"video {self.name}", daemon=True)
+        receiver.start()
+        try:
+            while not self._stop.is_set() and (receiver.is_alive() or not self._waiting.empty()):
+                try:
+                    frame = self._waiting.get(timeout=_POLL)
+                except queue.Empty:
+                    frame = None
+                yield frame
+        finally:
+            if receiver.is_alive():
+                self.stop()
+                receiver.join(5 * _POLL)  # one that is waiting for the network ends at its timeout
+        if self._error:
+            raise self._error
+
+    def _receive(self) -> None:
+        try:
+            for frame in self._read_live() if self.is_live else self._read_local():
+                if self.is_live:
+                    with suppress(queue.Empty):
+                        self._waiting.get_nowait()
+                        self.frames_dropped += 1
+                while not self._stop.is_set():
+                    with suppress(queue.Full):
+                        self._waiting.put(frame, timeout=_POLL)
+                        break
+        except Exception as error:  # the iterating thread raises it
+            self._error = error
+
+    def _count(self, frame: VideoFrame) -> VideoFrame:
+        self.frames_decoded += 1
+        self.last_frame_at = time.time()
+        if not self._stop.is_set():
+            self.state, self.cause = "running", None
+        return frame
+
+    def _read_local(self) -> Iterator[VideoFrame]:
+        import av
+
+        from sdk.media.video_decoding import open_container
+
+        try:
+            # Without its prefix, FFmpeg would take the start of gate-08:00.mp4 for a protocol.
+            container = open_container("pipe:0" if self._source == "-" else f"file:{self._source}")
+        except av.FFmpegError as error:
+            if error.errno in (errno.EACCES, errno.ENOENT):
+                raise ImageError(f"cannot read {self.name}: {error.strerror}") from None
+            is_mp4 = self._kind == "pipe" or self._source.lower().endswith((".mp4", ".mov", ".m4v"))
+            hint = "; an MP4 whose index is at its end cannot be read cut short, or from a pipe" if is_mp4 else ""
+            raise ImageError(f"{self.name} is no video that can be decoded{hint}") from None
+        with container:
+            yield from self._read_recording(container)
+
+    def _read_recording(self, container: "av.container.InputContainer") -> Iterator[VideoFrame]:
+        from sdk.media.video_decoding import Recording, video_stream
+
+        stream = video_stream(container)
+        if stream is None:
+            raise ImageError(f"{self.name} has no video that can be decoded")
+        recording = Recording(container, stream, self._threads)
+        for frame in recording:
+            if self._stop.is_set():
+                return
+            yield self._count(frame)
+        if not self.frames_decoded:
+            hint = "; an MP4 whose index is at its end cannot be read from a pipe" if self._kind == "pipe" else ""
+            raise ImageError(f"{self.name} is no video that can be decoded: it gave no frame{hint}")
+        self.damage = recording.damage()
+        if self.damage:
+            raise DamagedVideoError(f"{self.name} is damaged: {'; '.join(self.damage)}. The rest was read")
+
+    def _read_live(self) -> Iterator[VideoFrame]:
+        import av
+
         pause = _FIRST_PAUSE
-        while not done.is_set():
-            frame = capture.read()[1]
-            if frame is not None:
-                newest[:], pause = [(frame, epoch + time.monotonic())], _FIRST_PAUSE
-                arrived.set()
-                continue
-            capture.release()
-            _log.warning("no picture from %s; trying again in %g s", redact(source), pause)
-            if not done.wait(pause):
-                capture, pause = _open(source), min(2 * pause, _LONGEST_PAUSE)
-        capture.release()
+        while not self._stop.is_set():
+            try:
+                for frame in self._read_device() if self._kind == "device" else self._read_address():
+                    pause = _FIRST_PAUSE
+                    yield frame
+                return
+            except av.error.ProtocolNotFoundError:
+                raise ImageError(f"cannot open {self.name}: unknown protocol; expected one such as rtsp://") from None
+            except (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError):
+                cause, wait = "the camera refused the login; check the user and password", _PAUSE_AFTER_REFUSAL
+            except (av.FFmpegError, _NoPicture) as error:
+                cause, wait = _cause_of(error), pause
+            if self._stop.is_set():
+                return
+            self.state, self.cause = "retrying", cause
+            _log.warning("no picture from %s: %s; trying again in %g s", self.name, cause, wait)
+            if not self._stop.wait(wait):
+                self.reconnects += 1
+                pause = min(2 * pause, _LONGEST_PAUSE)
 
-    receiver = threading.Thread(target=receive, args=(capture,), daemon=True)
-    receiver.start()
-    try:
-        while not stop.is_set():
-            if arrived.wait(0.1):
-                arrived.clear()
-                if newest:
-                    yield newest.pop()
-    finally:
-        done.set()
-        receiver.join(2)
+    def _read_address(self) -> Iterator[VideoFrame]:
+        from sdk.media.video_decoding import live_frames, open_container, video_stream
+
+        options = _RTSP_OPTIONS if self._source.startswith("rtsp") else {}
+        timeouts = _OPEN_TIMEOUT, _READ_TIMEOUT
+        with open_container(self._source, container_options=options, timeout=timeouts) as container:
+            if self._source.startswith("http") and container.duration:  # a file on a web server
+                self.is_live = False
+                yield from self._read_recording(container)
+                return
+            stream = video_stream(container)
+            if stream is None:
+                raise _NoPicture("the stream has no video that can be decoded")
+            pictured_at = self.now()
+            for decoded in live_frames(container, stream):
+                if self._stop.is_set():
+                    return
+                if decoded is not None:
+                    pictured_at = self.now()
+                    yield self._count(VideoFrame(decoded, pictured_at))
+                elif self.now() - pictured_at > _NO_PICTURE_TIMEOUT:
+                    raise _NoPicture("the stream cannot be decoded; it may be encrypted")
+        raise _NoPicture("the stream ended")
+
+    def _read_device(self) -> Iterator[VideoFrame]:
+        import av
+
+        capture = cv2.VideoCapture(int(self._source) if self._source.isdecimal() else self._source)
+        try:
+            if not capture.isOpened() and not self.frames_decoded:
+                raise ImageError(f"cannot open camera {self.name}; is it plugged in, and free?")
+            while not self._stop.is_set():
+                pixels = capture.read()[1]
+                if pixels is None:
+                    raise _NoPicture("the camera is unplugged or in use")
+                yield self._count(VideoFrame(av.VideoFrame.from_ndarray(pixels, "bgr24"), self.now()))
+        finally:
+            capture.release()
+
+
+def _cause_of(error: Exception) -> str:
+    """A failure to get pictures, in words. PyAV's own message is not used, since it quotes the address."""
+    import av
+
+    if isinstance(error, _NoPicture):
+        return str(error)
+    if isinstance(error, av.error.HTTPNotFoundError):
+        return "the camera has no stream at that path"
+    if isinstance(error, ConnectionRefusedError):
+        return "the connection was refused; check the host and port"
+    if isinstance(error, av.error.ExitError | TimeoutError):
+        return "no answer in time"
+    if isinstance(error, av.error.InvalidDataError):
+        return "what answers there is no video stream"
+    if getattr(error, "errno", None) == errno.EIO:
+        return "the host's name is unknown, or the connection broke"
+    return redact(str(getattr(error, "strerror", None) or type(error).__name__))
+
+
+def frames(source: str, stop: threading.Event) -> Iterator[tuple[Any, float]]:
+    """Each frame's pixels and time."""
+    return ((frame.pixels(), frame.time) for frame in VideoSource(source))

@@ -1,0 +1,162 @@
+"""Decoding through PyAV: a recording to its end whatever its damage, and a live stream with the least delay."""
+
+import math
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import av
+from av.container import InputContainer
+
+from sdk.media.video_frame import VideoFrame
+
+_USUAL_RATE = 25  # frames a second, where a stream names none
+_MOST_READ_ERRORS = 100  # in a row, after which the rest of a recording is given up
+_CLOCK_RESTART = 1.0  # seconds; time stamps that step back further are those of another recording, joined on
+_END_TOLERANCE = 0.5  # seconds by which a whole recording may fall short of its header
+_HOLE_BYTES, _HOLE_SECONDS = 1024, 0.25  # between two packets; both at once mean that the demuxer passed over damage
+_SAME_DAMAGE = 1.0  # seconds between faults that are told as one
+_MOST_PLACES_TOLD = 5
+_WAIT = 0.002  # seconds; a packet that takes longer to read had not arrived yet
+_BEHIND_AFTER = 3.0  # seconds in which every packet had arrived already
+
+
+def open_container(url: str, **options: Any) -> InputContainer:
+    """Open a file or stream, whatever the encoding of its title."""
+    try:
+        return av.open(url, "r", metadata_errors="replace", **options)  # type: ignore[call-overload]
+    except TypeError:  # newer PyAV has no such option, and needs none
+        return av.open(url, "r", **options)
+
+
+def video_stream(container: InputContainer) -> av.VideoStream | None:
+    """The stream to read, if there is one that can be decoded."""
+    if container.format.name == "tty":  # FFmpeg offers to film a text file
+        return None
+    stream = container.streams.best("video")
+    return stream if isinstance(stream, av.VideoStream) and stream.codec_context is not None else None
+
+
+class Recording:
+    """The frames of a file or pipe. Damage is passed over, and `damage()` then says where it was."""
+
+    def __init__(self, container: InputContainer, stream: av.VideoStream, threads: int) -> None:
+        self._container, self._stream = container, stream
+        stream.codec_context.thread_type = "AUTO"
+        stream.codec_context.thread_count = threads
+        self._interval = 1 / float(stream.guessed_rate or _USUAL_RATE)
+        self._time = -self._interval  # of the latest frame
+        self._offset: float | None = None  # from a frame's stamp to its time
+        self._reached = 0.0  # the latest stamp of any stream, since sound can outlast the pictures
+        self._damaged: list[list[float]] = []  # the start and end of each stretch
+        self._is_in_damage = False
+
+    def __iter__(self) -> Iterator[VideoFrame]:
+        has_begun = False  # a recorder may start between two keyframes, which is no damage
+        for packet in self._packets():
+            has_begun = has_begun or packet is None or packet.is_keyframe
+            try:
+                decoded = self._stream.codec_context.decode(packet)
+            except av.FFmpegError:
+                if has_begun:
+                    self._note_damage()
+                continue
+            for each in decoded:
+                self._time = self._time_of(each)
+                if self._is_in_damage:
+                    self._damaged[-1][1], self._is_in_damage = self._time, False
+                if each.is_corrupt and has_begun:
+                    self._note_damage()
+                yield VideoFrame(each, self._time)
+
+    def damage(self) -> list[str]:
+        """What could not be read, in words. Ask once the frames have run out."""
+        told = [
+            f"frames were lost or spoilt from {start:.1f} s to {end:.1f} s"
+            for start, end in self._damaged[:_MOST_PLACES_TOLD]
+        ]
+        if len(self._damaged) > _MOST_PLACES_TOLD:
+            told.append(f"so were others in {len(self._damaged) - _MOST_PLACES_TOLD} more places")
+        missing = self._promised_end() - self._reached
+        if missing > _END_TOLERANCE + self._interval:
+            told.append(f"it ends at {self._time:.1f} s of {self._time + missing:.1f} s")
+        return told
+
+    def _packets(self) -> Iterator[av.Packet | None]:
+        """The video's packets, then None, which drains the decoder."""
+        errors = 0
+        next_byte = math.inf
+        can_hide_holes = "matroska" in self._container.format.name
+        while errors < _MOST_READ_ERRORS:
+            try:
+                for packet in self._container.demux():
+                    if not packet.size:
+                        continue
+                    errors = 0
+                    stamp = float((packet.pts or packet.dts or 0) * (packet.time_base or 0))
+                    if can_hide_holes and packet.pos is not None:
+                        if packet.pos - next_byte > _HOLE_BYTES and stamp - self._reached > _HOLE_SECONDS:
+                            self._note_damage()
+                        next_byte = packet.pos + packet.size
+                    self._reached = max(self._reached, stamp + float((packet.duration or 0) * (packet.time_base or 0)))
+                    if packet.stream.index == self._stream.index:
+                        if packet.is_corrupt and self._container.format.name != "mpegts":  # flagged at every join
+                            self._note_damage()
+                        yield packet
+                break
+            except av.FFmpegError:
+                errors += 1
+                self._note_damage()
+            except IndexError:  # PyAV trips at the very end of a file in which a stream appeared midway
+                break
+        yield None
+
+    def _time_of(self, decoded: av.VideoFrame) -> float:
+        following = self._time + self._interval
+        if decoded.pts is None or not self._stream.time_base:  # raw streams have no stamps
+            return following
+        stamp = float(decoded.pts * self._stream.time_base)
+        if self._offset is None:
+            start = float((self._stream.start_time or 0) * self._stream.time_base)
+            self._offset = -start if stamp - start > _CLOCK_RESTART else -stamp  # the first second may be lost
+        if stamp + self._offset < self._time - _CLOCK_RESTART:
+            self._offset = following - stamp
+        return stamp + self._offset if stamp + self._offset > self._time else following
+
+    def _note_damage(self) -> None:
+        now = max(self._time, 0)
+        if not self._damaged or now - self._damaged[-1][1] > _SAME_DAMAGE:
+            self._damaged.append([now, now])
+        self._damaged[-1][1] = now + self._interval
+        self._is_in_damage = True  # until the next frame that decodes
+
+    def _promised_end(self) -> float:
+        """The last stamp that the header promises; 0 for formats in which FFmpeg only estimates it."""
+        stream, formats = self._stream, self._container.format.name.split(",")
+        if "mp4" in formats:
+            return float(((stream.start_time or 0) + (stream.duration or 0)) * (stream.time_base or 0))
+        if "avi" in formats and stream.frames < 2**30:  # what a writer puts when it cannot know
+            return float(stream.frames * (stream.time_base or 0))
+        if "matroska" in formats or "flv" in formats:
+            return (self._container.duration or 0) / av.time_base
+        return 0.0
+
+
+def live_frames(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame | None]:
+    """A camera's frames as they come, with None for each packet that gives none."""
+    stream.codec_context.thread_count = 1  # each further thread would hold back one frame
+    asked_at = waited_at = time.monotonic()
+    is_skipping = False
+    for packet in container.demux(stream):
+        now = time.monotonic()
+        if now - asked_at > _WAIT:
+            waited_at = now
+        if packet.is_keyframe:
+            # A decoder that never has to wait is falling behind, and catches up by taking only keyframes.
+            is_skipping = now - waited_at > _BEHIND_AFTER
+        try:
+            decoded = [] if is_skipping and not packet.is_keyframe else packet.decode()
+        except av.FFmpegError:  # a lost packet spoils the picture only until the next keyframe
+            decoded = []
+        yield from decoded or [None]
+        asked_at = time.monotonic()
