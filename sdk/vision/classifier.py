@@ -5,52 +5,83 @@ from collections.abc import Iterable
 import numpy as np
 
 from sdk.errors import SdkError
-from sdk.media.pictures import ImageLike, load_image
+from sdk.media.pictures import ImageLike, open_frame
 from sdk.results import Classification
 from sdk.runtime.batching import chunks, several
 from sdk.runtime.model import Model
 from sdk.runtime.model_file import ModelPath
-from sdk.vision.preprocess import prepare
+from sdk.runtime.spec import ModelSpec
+from sdk.vision.preprocess import pixels_for, prepare
 from sdk.vision.scores import softmax
+
+FAMILIARITY = "familiarity"  # the output that tells whether a picture is of any of the classes
 
 
 class Classifier:
+    """Names a whole picture's class, with a model file that `python -m export` wrote.
+
+    `device` is "auto", "cpu" or an accelerator's name, and `threads` bounds the cores that it uses.
+
+        result = Classifier("fruit.onnx").predict("photo.jpg")
+        print(result.label if result.score >= 0.9 else "not sure")
+    """
+
     def __init__(self, model: ModelPath, *, device: str = "auto", threads: int | None = None) -> None:
         self.model = Model(model, "classifier", device=device, threads=threads)
 
     @property
     def device(self) -> str:
+        """Where the model runs, such as "cpu" or "cuda"."""
         return self.model.device
 
     @property
     def labels(self) -> tuple[str, ...]:
+        """The classes, in the order of `Classification.index`."""
         return self.model.spec.labels
 
     def predict(self, image: ImageLike, *, top_k: int = 3) -> Classification:
-        return self._classify(prepare(load_image(image), self.model.spec)[None], top_k)[0]
+        """The likeliest class, with the best `top_k` in `top`. A picture of none of the classes scores low."""
+        return self._classify([self._input_of(image)], top_k)[0]
 
     def predict_batch(self, images: Iterable[ImageLike], *, top_k: int = 3) -> list[Classification]:
-        spec = self.model.spec
-        inputs = (prepare(load_image(image), spec) for image in several(images))
-        batches = chunks(inputs, self.model.batch_size(spec.size[0] * spec.size[1]))
-        return [result for batch in batches for result in self._classify(np.stack(batch), top_k)]
+        """What `predict` gives for each picture. They are read a few at a time, so any number fit in memory."""
+        width, height = self.model.spec.size
+        batches = chunks(map(self._input_of, several(images)), self.model.batch_size(width * height))
+        return [result for batch in batches for result in self._classify(batch, top_k)]
 
-    def _classify(self, inputs: np.ndarray, top_k: int) -> list[Classification]:
+    def _input_of(self, image: ImageLike) -> np.ndarray:
+        return prepare(pixels_for(open_frame(image), self.model.spec), self.model.spec)
+
+    def _classify(self, inputs: list[np.ndarray], top_k: int) -> list[Classification]:
         if top_k < 1:
             raise SdkError(f"top_k is {top_k}; expected 1 or more")
         spec, labels = self.model.spec, self.labels
-        chances = softmax(self.model.run(inputs)[0], spec.calibration.get("temperature", 1.0))
+        chances = class_scores(spec, self.model.run(np.array(inputs)))
         results = []
         for pixels, scores in zip(inputs, chances, strict=True):
             if (spec.doubts_blanks or spec.fit == "ink") and _is_blank(pixels):
                 scores[:] = 1 / len(labels)
             order = (-scores).argsort(kind="stable")[:top_k].tolist()
             top = tuple((labels[index], float(scores[index])) for index in order)
-            results.append(Classification(top[0][0], order[0], top[0][1], top))
+            results.append(Classification(label=top[0][0], index=order[0], score=top[0][1], top=top))
         return results
 
 
+def class_scores(spec: ModelSpec, outputs: list[np.ndarray]) -> np.ndarray:
+    """A row of scores a picture, from a classifier's outputs.
+
+    The less familiar a picture is, the more evenly the classes share its score. Their order does not change.
+    """
+    scores = softmax(outputs[0], spec.calibration.get("temperature", 1.0))
+    if FAMILIARITY not in spec.outputs:
+        return scores
+    # The floor keeps the classes' order, which rounding would lose in the even share.
+    familiarity = np.maximum(outputs[spec.outputs.index(FAMILIARITY)], 1e-3)
+    return familiarity * scores + (1 - familiarity) / len(spec.labels)
+
+
 def _is_blank(pixels: np.ndarray) -> bool:
+    """Whether every pixel equals the one before it. Comparing bytes stops at the first that differs."""
     raw, channels = pixels.tobytes(), pixels.shape[2]
     return raw[channels:] == raw[:-channels]
 
@@ -90,7 +121,7 @@ SHIPPED_CLASSIFIERS = {each.name: each for each in (DigitClassifier, SignClassif
 
 
 def open_classifier(model: str, *, device: str = "auto", threads: int | None = None) -> Classifier:
-    """`model` is a shipped classifier's name, or a file."""
+    """The shipped classifier of that name, or else the one in that file."""
     if model in SHIPPED_CLASSIFIERS:
         return SHIPPED_CLASSIFIERS[model](device=device, threads=threads)
     return Classifier(model, device=device, threads=threads)
