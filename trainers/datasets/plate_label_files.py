@@ -10,14 +10,13 @@ from typing import Any
 
 import cv2
 import numpy as np
-from bs4 import UnicodeDammit
 
 from sdk.errors import DataError
+from sdk.files import decode_text
 from sdk.media.pictures import SUFFIXES
 from trainers.datasets.plate_file_names import read_names
 from trainers.datasets.plate_labels import LabelledPhoto, PlateLabel, label_from
 
-_ENCODINGS = ["utf-8", "gb18030", "cp1252"]  # after a byte-order mark's, which is how Excel marks UTF-16
 _IMAGE_COLUMNS = ("image", "file", "filename", "file name", "path", "图片", "文件", "文件名")
 _TEXT_COLUMNS = ("text", "plate", "label", "车牌", "车牌号", "车牌号码")
 _UNREADABLE = ("###", "*", "", "TEMPORARY", "待识别")  # what PaddleOCR and its labelling tool put in place of a text
@@ -29,8 +28,8 @@ def read_file(file: Path) -> list[LabelledPhoto]:
     """The pictures that a label file names, with their plates. Raises DataError, with the line, for a bad row."""
     if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise DataError(f"{file} is a workbook; save it as CSV")
-    decoded = UnicodeDammit(file.read_bytes(), user_encodings=_ENCODINGS)
-    content = decoded.unicode_markup or ""
+    saved = file.read_bytes()
+    content = decode_text(saved)
     lines = [(number, line) for number, line in enumerate(content.splitlines(), 1) if line.strip()]
     if file.suffix.lower() in (".jsonl", ".json"):
         rows = _json_rows(lines, file)
@@ -41,7 +40,7 @@ def read_file(file: Path) -> list[LabelledPhoto]:
     else:
         return read_names([_listed_picture(line, number, file) for number, line in lines])
     photos = _gather(rows, file)
-    if not (decoded.original_encoding or "utf").startswith("utf"):
+    if not any(content.encode(unicode) in saved for unicode in ("utf-8", "utf-16-le", "utf-16-be")):
         _refuse_ambiguous_letters(photos)
     return photos
 

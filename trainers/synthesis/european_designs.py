@@ -17,7 +17,6 @@ from numpy.random import Generator
 MARKS = " -.@:'"
 ACCENTED = "ÄÖÜČŠŽ"
 
-_ACCENT_SHARE = 0.4  # of the plates whose district is drawn from the accented letters too
 _REPEAT = re.compile(r"(.)(?:\{(\d),(\d)\})?")
 
 
@@ -29,7 +28,7 @@ class Design:
     share: float  # of the rendered plates; only the ratios count
     templates: str  # with ` | ` between them
     letters: str = ascii_uppercase
-    accented: str = ""
+    districts: str = ascii_uppercase  # the letters of the symbol `u`
     paints: tuple[str, ...] = ("black on white",)
     band: float = 0.85  # how often it has the blue band at the left
     right_band: float = 0.02
@@ -38,23 +37,26 @@ class Design:
     heading: float = 0.02  # how often it has small lettering above the text
     two_rows: float = 0.16
 
+    @property
+    def each_template(self) -> list[str]:
+        """The templates, of which a repeated one is drawn more often."""
+        return self.templates.split(" | ")
+
     @cached_property
     def series(self) -> list[list[str]]:
         """Each template, as the list of what its repeats can be spelt out to."""
-        return [_spell_out(template) for template in self.templates.split(" | ")]
+        return [_spell_out(template) for template in self.each_template]
 
     @property
     def classes(self) -> dict[str, str]:
         """The characters that each symbol of a template stands for."""
-        return {"l": self.letters, "u": ascii_uppercase + self.accented, "d": digits, "x": self.letters + digits}
+        return {"l": self.letters, "u": self.districts, "d": digits, "x": self.letters + digits}
 
     def random_text(self, rng: Generator) -> str:
         """A text with its marks."""
         spellings = self.series[int(rng.integers(len(self.series)))]
         template = spellings[int(len(spellings) * rng.random() ** 0.7)]  # the longer ones are more common
         classes = self.classes | {"x": self.letters + 2 * digits}
-        if rng.random() > _ACCENT_SHARE:
-            classes["u"] = ascii_uppercase
         choices = [classes.get(symbol, symbol) for symbol in template]
         return "".join(each[int(at * len(each))] for each, at in zip(choices, rng.random(len(choices)), strict=True))
 
@@ -82,8 +84,9 @@ _LIKE_LATIN = "ABCEHKMOPTXY"
 DESIGNS = (
     Design(
         "D", 12, "u{1,2}:l{1,2} d{1,4} | uuu:l d{1,4} | uuu:ll d{1,3} | u{1,2}:l{1,2} d{2,3}E | u:ll d{2,4}H",
-        accented="ÄÖÜ", fe_schrift=0.8,
+        districts=ascii_uppercase + "ÄÖÜ", fe_schrift=0.8,
     ),
+    Design("D", 1, "u{1,3}:0d{4,5} | u{1,2}:d{3,5}", paints=(_WHITE, "red on white"), right_band=0.5, fe_schrift=0.8),
     Design(
         "GB", 9, "lldd lll | lldd lll | lldd lll | lldd lll | ld{1,3} lll | lll d{1,3}l | uuu d{1,4} | d{1,3} l{2,3}",
         _but("IQ"), paints=(_WHITE, _YELLOW), band=0.3, fe_schrift=0,
@@ -96,7 +99,7 @@ DESIGNS = (
         "NL", 5, "dd-lll-d | d-lll-dd | ll-ddd-l | l-ddd-ll | dd-ll-ll | ll-ll-dd | ll-dd-ll | lll-dd-l | dd-dd-ll",
         _but("CIOQ"), paints=(_YELLOW,),
     ),
-    Design("B", 4, "d'lll-ddd | d-lll-ddd | lll-ddd | lll.ddd", paints=("red on white",), band=0.7),
+    Design("B", 4, "d-lll-ddd | d-lll-ddd | lll-ddd | lll.ddd", paints=("red on white",), band=0.7),
     Design("CZ", 5, "dld:dddd | dll:dddd | dld dddd | lll dd-dd | ll dd-dd", _but("GOQW")),
     Design("SK", 4, "ll@dddll | ll@dddll | ll-dddll", _but("QW")),
     Design("A", 4, "l{1,2}@d{2,4} l{1,2} | l{1,2}@d{1,3} lll | l@ddddd l | l{1,2}@l{2,4} d", _but("Q")),
@@ -111,9 +114,9 @@ DESIGNS = (
     Design("N", 1.5, "ll ddddd | ll'ddddd", _but("IOQ"), paints=(_WHITE,) * 5 + ("black on green",)),
     Design("DK", 1.5, "ll dd ddd", _but("IQ"), paints=(_WHITE, _WHITE, _YELLOW)),
     Design("IRL", 1.5, "d{2,3}-l-d{2,5} | dd-ll-d{2,5}", "CDEGHKLMNOSTWXY", heading=0.8),
-    Design("HR", 2, "uu@d{3,4}-l{1,2}", _but("QWXY"), "ČŠŽ", band=0.4),
+    Design("HR", 2, "uu@d{3,4}-l{1,2}", _but("QWXY"), ascii_uppercase + "ČŠŽ", band=0.4),
     Design("SLO", 1.5, "ll@ll-ddd | ll@xx-xxx | ll@dd-lll", _but("Q")),
-    Design("SRB", 1, "uu@d{3,4}-ll", _but("Q"), "ČŠŽ"),
+    Design("SRB", 1, "uu@d{3,4}-ll", _but("Q"), ascii_uppercase + "ČŠŽ"),
     Design("LT", 1, "lll ddd | lll:ddd"),
     Design("LV", 1, "ll-d{2,4} | ll'dddd"),
     Design("EST", 1, "ddd lll"),

@@ -139,7 +139,7 @@ class EuropeanPlates:
                 width = round(HEIGHT * (narrowest + mark_size * (widest - narrowest)))
                 if character in "-.":
                     strip[HEIGHT // 2 - dash_weight : HEIGHT // 2 + dash_weight, x : x + width] = 255
-                elif character != " ":
+                if character in "@:'" or (character == "-" and rng.random() < 0.15):
                     emblems.append((character, x, x + width))
             else:
                 mask = self.foundry.mask(character, dies)[:, : 2 * HEIGHT]

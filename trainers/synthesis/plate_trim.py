@@ -66,7 +66,7 @@ class SmallPrint:
         """The text's mask."""
         if text not in self._words:
             space = np.zeros((HEIGHT, HEIGHT // 3), np.uint8)
-            masks = [space if each == " " else self._foundry.mask(each, self._dies) for each in text]
+            masks = [space if each == " " else self._foundry.mask(each, self._dies) for each in text or " "]
             self._words[text] = np.hstack([np.pad(mask, ((0, 0), (3, 3))) for mask in masks])
         return self._words[text]
 
@@ -112,9 +112,12 @@ def right_band(band: np.ndarray, small_print: SmallPrint, rng: Generator) -> Non
 
 
 def emblem(mark: str, view: np.ndarray, rng: Generator) -> None:
-    """A coat of arms for `@`, two seals for `:`, or a sticker for `'`."""
+    """A coat of arms for `@`, two seals for `:`, a sticker for `'`, or a seal over the dash for `-`."""
     height, width = view.shape[:2]
     if not view.size:
+        return
+    if mark == "-":
+        _seal(view, (width // 2, height // 5), round(min(width / 2, height / 6)), rng)
         return
     if mark == ":":
         for share, y in (rng.uniform(0.55, 0.9), height // 4), (rng.uniform(0.7, 1), height * 3 // 4):
@@ -124,9 +127,9 @@ def emblem(mark: str, view: np.ndarray, rng: Generator) -> None:
     tall = height * (rng.uniform(0.45, 0.9) if mark == "@" else rng.uniform(0.2, 0.5))
     top = (height - tall) * rng.uniform(0.1, 0.6)
     pattern = np.array([paint(pick(_EMBLEM_PAINTS, rng), rng) for _ in range(2)], np.uint8)
-    if mark == "'":  # a hologram is mostly grey
+    if mark == "'" or rng.random() < 0.3:  # a hologram is mostly grey, and arms fade
         pattern = pattern // 3 + np.uint8(rng.integers(60, 170))
-    cells = rng.random((int(rng.integers(2, 9)), int(rng.integers(1, 4)))) < 0.4
+    cells = rng.random((int(rng.integers(3, 12)), int(rng.integers(2, 5)))) < 0.4
     design = cv2.resize(pattern[np.hstack([cells, cells[:, -2::-1]]).astype(int)], (width, height))
     outline = _SHIELD if mark == "@" and rng.random() < 0.8 else np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
     points = np.int32(outline * (width - 1, tall) + (0, top))
