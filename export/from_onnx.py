@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 
 from export.request import ExportError
-from sdk.runtime.model import open_runtime
+from sdk.runtime.session import Session
 from sdk.runtime.spec import METADATA_KEY
 
 
@@ -23,5 +23,4 @@ def convert(native: Path, onnx_file: Path) -> None:
 
 
 def open_native(native: Path) -> Callable[[np.ndarray], list[np.ndarray]]:
-    session = open_runtime(onnx.load(native).SerializeToString(), "cpu", 1, str(native))
-    return lambda inputs: session.run(None, {session.get_inputs()[0].name: inputs})
+    return Session(onnx.load(native).SerializeToString(), origin=str(native)).run

@@ -5,7 +5,7 @@ import pytest
 
 import sdk
 from sdk.cli.inspection import doubled_installs
-from sdk.runtime.devices import provider_for, usable_cores
+from sdk.runtime.devices import provider_for
 from sdk.runtime.model_file import SHIPPED
 from sdk.runtime.spec import METADATA_KEY
 from tests.commands import succeed
@@ -58,24 +58,6 @@ def test_a_device_that_is_not_there_is_refused(device):
 
 def test_a_device_takes_a_number_and_options():
     assert provider_for("cpu:1,use_arena=0") == ("CPUExecutionProvider", {"device_id": "1", "use_arena": "0"})
-
-
-@pytest.mark.parametrize(
-    ("files", "cores"),
-    [
-        ({"cpu.max": "250000 100000"}, 2),
-        ({"cpu.max": "50000 100000"}, 1),
-        ({"cpu.max": "max 100000"}, 16),
-        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
-        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 16),
-    ],
-)
-def test_a_containers_cpu_limit_is_respected(files, cores, tmp_path, monkeypatch):
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(16), raising=False)
-    (tmp_path / "cpu").mkdir()
-    for name, content in files.items():
-        (tmp_path / name).write_text(content + "\n")
-    assert usable_cores(tmp_path) == cores
 
 
 def test_doctor_and_info():

@@ -1,18 +1,24 @@
-"""From a device's name to an onnxruntime provider, and how many cores this process may use."""
+"""From a device's name to an onnxruntime provider."""
 
-import math
-import os
-from contextlib import suppress
-from pathlib import Path
+import contextlib
+import io
+import logging
+from functools import cache
 
 from sdk.errors import DeviceError
+from sdk.runtime.cores import usable_cores as usable_cores
 from sdk.runtime.engine import ort
 
 Provider = tuple[str, dict[str, str]]
 
+CPU = "CPUExecutionProvider"
+CUDA = "CUDAExecutionProvider"
+TENSORRT = "TensorrtExecutionProvider"
+
 _SUFFIX = "ExecutionProvider"
-_CGROUP_LIMITS = ("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")  # versions 2 and 1
 _WHEELS = {"cuda": "onnxruntime-gpu", "tensorrt": "onnxruntime-gpu", "openvino": "onnxruntime-openvino"}
+
+logger = logging.getLogger(__name__)
 
 
 def installed_devices() -> dict[str, str]:
@@ -30,20 +36,32 @@ def provider_for(device: str) -> Provider:
         raise DeviceError(f"cannot read the device {device!r}; expected auto, cpu, cuda, cuda:N or NAME,option=value")
     installed = installed_devices()
     if name not in installed:
-        fix = f"replace onnxruntime with {_WHEELS[name]}, or use" if name in _WHEELS else "use"
-        raise DeviceError(f"this onnxruntime has no device {name!r}; {fix} one of: auto, {', '.join(installed)}")
+        raise DeviceError(f"this onnxruntime has no device {name!r}{_how_to_get(name)} auto, {', '.join(installed)}")
     options = dict(setting.split("=", 1) for setting in settings)
-    if name == "cuda":  # by default cuDNN tries every algorithm for each new picture size
+    if name == "cuda":  # by default cuDNN tries every algorithm for each new shape
         options.setdefault("cudnn_conv_algo_search", "HEURISTIC")
     return installed[name], options | ({"device_id": number} if number else {})
 
 
-def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
-    """The cores that affinity and a container's CPU limit leave to this process."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    for files in _CGROUP_LIMITS:
-        with suppress(OSError, ValueError):  # no such file, or "max"
-            quota, period = map(int, " ".join((cgroup / name).read_text() for name in files).split())
-            if quota > 0:
-                return max(min(cores, math.floor(quota / period)), 1)
-    return cores
+def _how_to_get(name: str) -> str:
+    from sdk.runtime import installs  # reading the packages' metadata is slow, and only this error needs it
+
+    if name not in _WHEELS:
+        return "; use one of:"
+    packages = installs.installed_packages()
+    if _WHEELS[name] in packages and (fault := installs.doubled(installs.RUNTIMES, packages)):
+        return f", because {fault}; or use one of:"
+    return f"; replace onnxruntime with {_WHEELS[name]}, or use one of:"
+
+
+@cache
+def load_cuda_libraries() -> str:
+    """Load the CUDA and cuDNN that pip installed, which are on no search path. Returns onnxruntime's complaints."""
+    printed = io.StringIO()
+    if hasattr(ort, "preload_dlls"):  # from 1.21
+        with contextlib.redirect_stdout(printed):  # standard output may be the user's table of results
+            ort.preload_dlls()
+    complaints = " ".join(printed.getvalue().split())
+    if complaints:
+        logger.info("loading CUDA's libraries: %s", complaints)
+    return complaints

@@ -16,11 +16,17 @@ _SEAL = b"\x72\x1b\x0a\x0fedgesight.crc32\x12\x08"
 
 def shipped(name: str, on_cpu: bool) -> Path:
     """A model has an INT8 twin only where that is faster on a CPU and as right."""
-    quantized = SHIPPED / f"{name}.int8.onnx"
-    return quantized if on_cpu and quantized.exists() else SHIPPED / f"{name}.onnx"
+    plain, quantized = SHIPPED / f"{name}.onnx", SHIPPED / f"{name}.int8.onnx"
+    return quantized if quantized.exists() and (on_cpu or not plain.exists()) else plain
+
+
+def shipped_names() -> list[str]:
+    """The names of the shipped models. An INT8 twin has its float model's."""
+    return sorted({path.name.partition(".")[0] for path in SHIPPED.glob("*.onnx")})
 
 
 def read(path: ModelPath) -> bytes:
+    """A model file's bytes."""
     try:
         return Path(path).read_bytes()
     except IsADirectoryError as error:
@@ -32,6 +38,7 @@ def read(path: ModelPath) -> bytes:
 
 
 def seal(content: bytes) -> bytes:
+    """The ONNX file with a checksum at its end."""
     return content + _SEAL + b"%08x" % zlib.crc32(content)
 
 
