@@ -1,13 +1,16 @@
 """What the predictors give: frozen dataclasses of plain values. Pixels are those of the upright input."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 Point = tuple[float, float]
-Box = tuple[float, float, float, float]
+Box = tuple[float, float, float, float]  # x0, y0, x1, y1
 
 
 class Result:
+    """The base of every result."""
+
     def to_dict(self) -> dict[str, Any]:
         """The fields as values that `json.dumps` takes."""
         return {each.name: _plain(getattr(self, each.name)) for each in fields(self) if each.repr}  # type: ignore[arg-type]
@@ -21,15 +24,19 @@ def _plain(value: object) -> object:
 
 @dataclass(frozen=True)
 class Classification(Result):
+    """A picture's likeliest class, and the probability that it is right. `top` has labels and scores, best first."""
+
     label: str
     index: int
     score: float
-    top: tuple[tuple[str, float], ...]  # labels and scores, best first
+    top: tuple[tuple[str, float], ...]
 
 
 @dataclass(frozen=True)
 class Detection(Result):
-    corners: tuple[Point, ...]  # top-left, top-right, bottom-right, bottom-left of the plate as it reads
+    """An object in a picture. `corners` run top-left, top-right, bottom-right, bottom-left of the object itself."""
+
+    corners: tuple[Point, ...]
     box: Box
     score: float
     label: str = "plate"
@@ -38,23 +45,27 @@ class Detection(Result):
 
 @dataclass(frozen=True)
 class Line(Result):
+    """A line of text, the probability that all of it is right, and how far the likely texts agree on each character."""
+
     text: str
     score: float
     char_scores: tuple[float, ...]
 
 
 @dataclass(frozen=True)
-class Reading(Result):
-    text: str
-    score: float  # the probability that the whole text is right
-    char_scores: tuple[float, ...]
+class Reading(Line):
+    """What a crop of one plate says. `evidence` holds the named signs of doubt that its score was made from."""
+
     colour: str = "unknown"
     kind: str = "unknown"
     rows: int = 1
+    evidence: Mapping[str, float] = field(default_factory=dict, repr=False, compare=False, kw_only=True)
 
 
 @dataclass(frozen=True)
 class Plate(Result):
+    """A plate in a picture: the fields of a `Reading`, with the `corners` and `box` of a `Detection`."""
+
     text: str
     score: float
     char_scores: tuple[float, ...]
@@ -63,8 +74,9 @@ class Plate(Result):
     corners: tuple[Point, ...]
     box: Box
     rows: int = 1
+    evidence: Mapping[str, float] = field(default_factory=dict, repr=False, compare=False, kw_only=True)
 
 
-def to_record(result: list[Plate] | Classification) -> dict[str, Any]:
-    """One picture's result, as the command line and the server give it."""
-    return result.to_dict() if isinstance(result, Classification) else {"plates": [each.to_dict() for each in result]}
+def to_record(result: list[Plate] | list[Detection] | Classification | Line, key: str = "plates") -> dict[str, Any]:
+    """One picture's result, as the command line and the server give it. A list goes under `key`."""
+    return {key: [each.to_dict() for each in result]} if isinstance(result, list) else result.to_dict()

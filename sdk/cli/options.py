@@ -5,6 +5,7 @@ import argparse
 from sdk.cli.running import positive
 from sdk.plates.detector import PlateDetector
 from sdk.plates.reader import DEFAULT_MIN_SCORE, PlateReader
+from sdk.plates.regions import RECOGNIZERS
 
 
 def add_device_option(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +18,7 @@ def add_threads_option(parser: argparse.ArgumentParser, default: int | None = No
 
 def add_reader_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("plate reader").add_argument
+    add("--region", choices=RECOGNIZERS, default="cn", help="whose plates to read; default: %(default)s")
     add("--min-score", type=float, default=DEFAULT_MIN_SCORE, metavar="P", help="default: %(default)s")
     add("--home-province", metavar="P", help="the commonest province at this site, such as 粤")
     add("--roi", type=float, nargs=4, metavar=("X0", "Y0", "X1", "Y1"), help="look only here")
@@ -28,6 +30,7 @@ def add_reader_options(parser: argparse.ArgumentParser) -> None:
 def make_reader(options: argparse.Namespace) -> PlateReader:
     where = {"device": options.device, "threads": options.threads}
     return PlateReader(
+        region=options.region,
         detector=PlateDetector(options.detector, refiner=options.refiner, **where),
         recognizer=options.recognizer,
         min_score=options.min_score,

@@ -1,47 +1,66 @@
-"""A photo in, its plates out."""
+"""A photo in, its plates out: find, read and score."""
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 
 from sdk.errors import ImageError, SdkError
-from sdk.media.pictures import ImageLike, load_image
-from sdk.plates.candidates import Candidate
-from sdk.plates.detector import PHOTOS_AT_ONCE, PlateDetector
-from sdk.plates.pyramid import scan_scales
+from sdk.media.frame import Frame
+from sdk.media.pictures import ImageLike, open_frame
+from sdk.plates import evidence
+from sdk.plates.detector import LABELS, PlateDetector, PlateSearch, first_detail, narrowest_sought
+from sdk.plates.parts import Detector, Recognizer, find_plates, read_crops
 from sdk.plates.recognizer import PlateRecognizer
-from sdk.plates.rectify import warp
 from sdk.plates.segmenting import SegmentingRecognizer
-from sdk.results import Box, Detection, Plate, Reading
-from sdk.runtime.batching import chunks, several
+from sdk.plates.views import crop_plate
+from sdk.results import Box, Plate
+from sdk.runtime.batching import picture_batches
 from sdk.runtime.model import Model
 from sdk.runtime.model_file import ModelPath
-from sdk.vision.geometry import distinct, frame_of, overlap, share_outside, sides
-from sdk.vision.scores import after_second_look
+from sdk.runtime.timing import stage
+from sdk.text.format import UNREADABLE
+from sdk.vision.confidence import Confidence
+from sdk.vision.detections import NOTHING, Detections
+from sdk.vision.geometry import rectangle, sides
+from sdk.vision.scores import SURE
+from sdk.vision.suppression import distinct
 
 DEFAULT_MIN_SCORE = 0.02  # low enough for a clear serial after an unreadable province
-_ONLY_A_SERIAL_UNDER = 0.1  # a read that scores less is worth giving for its serial alone
-_SEARCH_ON_UNDER = 0.8  # a photo with no plate this sure is searched further
-_CROP_SHAPES = 1.4, 7.0  # the widths, in heights, of pictures that may be all plate
-_CROP_SIZE = 440, 140  # of what a recogniser of the user's own is given
 
-
-class Detector(Protocol):
-    def predict(self, image: ImageLike, /) -> list[Detection]: ...
-
-
-class Recognizer(Protocol):
-    def predict(self, crop: ImageLike, /) -> Reading: ...
+_MOSTLY_WRONG = 0.1  # a read that scores less is worth giving only if one character alone is in doubt
+_MAX_OVERLAP = 0.5  # of the smaller of two plates
+_FULL_DETAIL_WIDTH = 128  # pixels; more show the recogniser nothing new
+_NARROWER_ALLOWED = 0.9  # of `min_plate_width`, since corners are never exact
+# A picture may be all plate if its width, in heights, is that of one row; or that of two, and it is no camera's frame.
+_ONE_ROW_SHAPES, _TWO_ROW_SHAPES, _WIDEST_TWO_ROW_CROP, _LOWEST_CROP = (2.4, 7.0), (1.4, 2.4), 480, 8
 
 
 class PlateReader:
+    """Finds and reads the licence plates in a picture. Make one and keep it: threads can share it.
+
+    Args:
+        region: "cn" for Chinese plates, or "eu" for European ones.
+        detector: A model file, or any object whose `predict` gives what `PlateDetector`'s does.
+        recognizer: Likewise, for `PlateRecognizer`.
+        min_score: Reads that score less are dropped. A barrier should act only on 0.9 or more.
+        home_province: The commonest province at this site, such as "粤". It settles a blurred one.
+        roi: Only plates centred in this (x0, y0, x1, y1) are sought.
+        min_plate_width: Narrower plates are not sought. Both are in pixels of the upright picture.
+        device: "auto", "cpu", "cuda" or another of docs/devices.md.
+        threads: How many threads one call may use.
+
+    Example:
+        for plate in PlateReader().predict("car.jpg"):
+            print(plate.text, plate.score, plate.box)
+    """
+
     def __init__(
         self,
         *,
+        region: str = "cn",
         detector: Detector | ModelPath | None = None,
         recognizer: Recognizer | ModelPath | None = None,
         min_score: float = DEFAULT_MIN_SCORE,
@@ -51,7 +70,6 @@ class PlateReader:
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
-        """`roi` is (x0, y0, x1, y1) and `min_plate_width` a width, both in pixels of the upright picture."""
         if not 0 <= min_score <= 1:
             raise SdkError(f"min_score is {min_score}; expected a probability from 0 to 1")
         if roi is not None and not (len(roi) == 4 and 0 <= roi[0] <= roi[2] - 8 and 0 <= roi[1] <= roi[3] - 8):
@@ -63,106 +81,133 @@ class PlateReader:
         if isinstance(recognizer, str | os.PathLike) and Model(recognizer, device="cpu").spec.kind == "classifier":
             recognizer = SegmentingRecognizer(recognizer, device=device, threads=threads)
         if recognizer is None or isinstance(recognizer, str | os.PathLike):
-            recognizer = PlateRecognizer(recognizer, home_province=home_province, device=device, threads=threads)
+            recognizer = PlateRecognizer(
+                recognizer, region=region, home_province=home_province, device=device, threads=threads
+            )
         elif home_province:
             raise SdkError("home_province does not reach a recogniser that is already made; pass it to PlateRecognizer")
         self.detector, self.recognizer = detector, recognizer
         self.min_score, self.roi, self.min_plate_width = min_score, roi, min_plate_width
+        # A recogniser that cannot say what a plate's place is worth gets the shipped one's weights.
+        self.confidence: Confidence = (
+            getattr(recognizer, "confidence", None) or PlateRecognizer(region=region, device="cpu").confidence
+        )
 
     @property
     def device(self) -> str:
+        """Where the networks run."""
         return str(getattr(self.detector, "device", None) or getattr(self.recognizer, "device", "cpu"))
 
-    def predict(self, image: ImageLike) -> list[Plate]:
-        """The plates in the picture, best first."""
-        return self._read([load_image(image)])[0]
+    def predict(self, image: ImageLike, *, within: Box | None = None) -> list[Plate]:
+        """The plates in the picture, best first. With `within`, an (x0, y0, x1, y1), only that part is scanned."""
+        search = self._search_of(open_frame(image))
+        if within is not None:
+            box = _inside(within, search.box or (0, 0, *_size(search.frame)))
+            if box is None:
+                return []
+            search = replace(search, box=box)
+        return self._read([search])[0]
 
     def predict_batch(self, images: Iterable[ImageLike]) -> list[list[Plate]]:
-        batches = chunks(map(load_image, several(images)), 1 if self.device == "cpu" else PHOTOS_AT_ONCE)
-        return [plates for photos in batches for plates in self._read(photos)]
-
-    def _read(self, photos: list[np.ndarray]) -> list[list[Plate]]:
-        found: list[list[Plate]] = [[] for _ in photos]
-        pending = list(range(len(photos)))
-        for search in self._scan, self._take_as_crops, self._scan_finer:
-            candidates = [each for each in search(photos, pending) if self._is_wanted(each)]
-            for candidate, reading in zip(candidates, self._recognize(photos, candidates), strict=True):
-                found[candidate.photo].append(_to_plate(photos[candidate.photo], candidate, reading))
-            pending = [index for index in pending if all(plate.score < _SEARCH_ON_UNDER for plate in found[index])]
-            if not pending:
-                break
-        return [self._best(plates) for plates in found]
-
-    def _scan(self, photos: list[np.ndarray], pending: list[int], finer: bool = False) -> list[Candidate]:
-        if not isinstance(self.detector, PlateDetector):
-            detections = [] if finer else [(at, each) for at in pending for each in self.detector.predict(photos[at])]
-            return [Candidate(at, np.array(each.corners, np.float32), each.score) for at, each in detections]
-        left, top, right, bottom = (round(edge) for edge in self.roi or (0, 0, 1e6, 1e6))
-        scans = {}
-        for index in pending:
-            part = photos[index][top:bottom, left:right]
-            if not part.size:
-                raise ImageError(f"roi {self.roi} lies outside the picture, which is {photos[index].shape[1::-1]}")
-            for scale in scan_scales(part.shape, self.min_plate_width)[finer : finer + 1]:
-                scans[index] = part, scale
-        proposals = self.detector.propose(scans, is_retry=finer)
-        if self.roi:
-            proposals = [replace(each, corners=each.corners + np.array([left, top], np.float32)) for each in proposals]
-        return self.detector.refiner.refine(photos, proposals)
-
-    def _scan_finer(self, photos: list[np.ndarray], pending: list[int]) -> list[Candidate]:
-        return self._scan(photos, pending, finer=True)
-
-    def _take_as_crops(self, photos: list[np.ndarray], pending: list[int]) -> list[Candidate]:
-        shapes = {
-            index: photos[index].shape[1] / photos[index].shape[0] for index in pending if len(photos[index]) >= 8
-        }
-        whole = [
-            Candidate(at, frame_of(photos[at]), 1.0)
-            for at, shape in shapes.items()
-            if _CROP_SHAPES[0] < shape < _CROP_SHAPES[1]
+        """`predict` for each picture."""
+        batches = picture_batches(images, self.device)
+        return [
+            plates for batch in batches for plates in self._read([self._search_of(open_frame(each)) for each in batch])
         ]
-        refined = self.detector.refiner.refine(photos, whole) if isinstance(self.detector, PlateDetector) else []
-        return refined + [each for each in whole if shapes[each.photo] > 2.4]
 
-    def _is_wanted(self, candidate: Candidate) -> bool:
-        if self.roi:
-            x, y = candidate.corners.mean(0)
-            if not (self.roi[0] <= x <= self.roi[2] and self.roi[1] <= y <= self.roi[3]):
+    def _search_of(self, frame: Frame) -> PlateSearch:
+        if self.roi is None:
+            narrowest = narrowest_sought(frame.width, frame.height, self.min_plate_width)
+            return PlateSearch(frame, narrowest, None, 1.0 if self.min_plate_width else first_detail(frame))
+        box = _inside(self.roi, (0, 0, frame.width, frame.height))
+        if box is None:
+            raise ImageError(f"roi {self.roi} lies outside the picture, which is {frame.width}x{frame.height}")
+        return PlateSearch(frame, narrowest_sought(box[2] - box[0], box[3] - box[1], self.min_plate_width), box)
+
+    @stage("score")
+    def _read(self, searches: list[PlateSearch]) -> list[list[Plate]]:
+        results = self._recognize(searches, find_plates(self.detector, searches))
+        for index, (search, plates) in enumerate(zip(searches, results, strict=True)):
+            if _needs_more_detail(search, plates):
+                results[index] = self._read([replace(search, detail=1.0)])[0]
+            elif search.box is None and all(plate.score < SURE for plate in plates):
+                plates += self._recognize([search], [_as_one_plate(search.frame)])[0]
+        return [self._best(plates) for plates in results]
+
+    def _recognize(self, searches: Sequence[PlateSearch], found: Sequence[Detections]) -> list[list[Plate]]:
+        places = []
+        for index, (search, detections) in enumerate(zip(searches, found, strict=True)):
+            for detection in detections.to_results(LABELS, (search.frame.width, search.frame.height)):
+                corners = np.array(detection.corners, np.float32)
+                if self._is_wanted(corners, search):
+                    places.append((index, detection, corners))
+        crops = [crop_plate(searches[index].frame, corners, searches[index].detail) for index, _, corners in places]
+
+        results: list[list[Plate]] = [[] for _ in searches]
+        for (index, detection, corners), reading in zip(places, read_crops(self.recognizer, crops), strict=True):
+            search = searches[index]
+            place = evidence.of_place(corners, detection.score, *_size(search.frame), _decoded_scale(search))
+            plate = Plate(
+                reading.text,
+                self.confidence.with_more(reading.score, place),
+                reading.char_scores,
+                reading.colour,
+                reading.kind,
+                detection.corners,
+                detection.box,
+                reading.rows,
+                evidence={**reading.evidence, **place},
+            )
+            results[index].append(plate)
+        return results
+
+    def _is_wanted(self, corners: np.ndarray, search: PlateSearch) -> bool:
+        if search.box:
+            x, y = corners.mean(0)
+            if not (search.box[0] <= x <= search.box[2] and search.box[1] <= y <= search.box[3]):
                 return False
-        return not self.min_plate_width or sides(candidate.corners)[0] >= 0.9 * self.min_plate_width
-
-    def _recognize(self, photos: list[np.ndarray], candidates: list[Candidate]) -> list[Reading]:
-        places = [(photos[each.photo], each.corners) for each in candidates]
-        if isinstance(self.recognizer, PlateRecognizer):
-            return self.recognizer.read(places)
-        return [self.recognizer.predict(warp(*place, _CROP_SIZE)) for place in places]
+        return not self.min_plate_width or sides(corners)[0] >= _NARROWER_ALLOWED * self.min_plate_width
 
     def _best(self, plates: list[Plate]) -> list[Plate]:
-        plates = [plate for plate in plates if plate.text and plate.score >= self.min_score]
+        plates = [plate for plate in plates if plate.text and _worth(plate) >= self.min_score]
         if len(plates) < 2:
             return plates
         plates.sort(key=lambda plate: -plate.score)
-        quads = [np.array(plate.corners, np.float32) for plate in plates]
-        kept = {index: plates[index] for index in distinct(quads, 0.5)}
-        for dropped in set(range(len(plates))) - set(kept):
-            other = plates[dropped]
-            for index, best in kept.items():
-                if overlap(quads[index], quads[dropped]) > 0.5:
-                    score = after_second_look(best.score, other.score, best.text == other.text)
-                    kept[index] = replace(best, score=score)
-        return sorted(
-            (plate for plate in kept.values() if plate.score >= self.min_score), key=lambda plate: -plate.score
-        )
+        return [plates[index] for index in distinct(np.float32([plate.corners for plate in plates]), _MAX_OVERLAP)]
 
 
-def _to_plate(photo: np.ndarray, candidate: Candidate, reading: Reading) -> Plate:
-    # A character's centre is a twelfth of the plate from its end: past that, what is read is a guess.
-    in_frame = min(max((0.13 - share_outside(candidate.corners, photo)) / 0.05, 0.05), 1)
-    # Most plates get a refiner's score near 1; a doubt there is worth less than the recogniser's.
-    is_plate = min(candidate.score / 0.8, 1)
-    place = candidate.to_detection(photo)
-    score = reading.score * in_frame * is_plate
-    if score < _ONLY_A_SERIAL_UNDER:  # lettering that is no plate seldom has a clear one
-        score *= math.prod(reading.char_scores[1:])
-    return Plate(**vars(replace(reading, score=score)), corners=place.corners, box=place.box)
+def _size(frame: Frame) -> tuple[int, int]:
+    return frame.width, frame.height
+
+
+def _decoded_scale(search: PlateSearch) -> float:
+    return search.frame.pixels(search.detail).shape[1] / search.frame.width
+
+
+def _needs_more_detail(search: PlateSearch, plates: list[Plate]) -> bool:
+    scale = _decoded_scale(search)
+    widths = (math.dist(*plate.corners[:2]) for plate in plates if plate.score < SURE)
+    return scale < 1 and any(width * scale < _FULL_DETAIL_WIDTH for width in widths)
+
+
+def _as_one_plate(frame: Frame) -> Detections:
+    shape = frame.width / frame.height
+    is_one_row = _ONE_ROW_SHAPES[0] < shape < _ONE_ROW_SHAPES[1]
+    is_two_rows = _TWO_ROW_SHAPES[0] < shape <= _TWO_ROW_SHAPES[1] and frame.width <= _WIDEST_TWO_ROW_CROP
+    if frame.height < _LOWEST_CROP or not (is_one_row or is_two_rows):
+        return NOTHING
+    return Detections.of_one_class([rectangle(0, 0, *_size(frame))], [1.0])
+
+
+def _worth(plate: Plate) -> float:
+    """A plate with a blurred province is clear but for one character. Lettering that is no plate seldom is."""
+    if UNREADABLE in plate.text:
+        return 0.0
+    return plate.score if plate.score >= _MOSTLY_WRONG else plate.score * math.prod(sorted(plate.char_scores)[1:])
+
+
+def _inside(box: Box, bounds: Box) -> tuple[int, int, int, int] | None:
+    """The whole pixels that the two share, if any."""
+    left, top = round(max(box[0], bounds[0])), round(max(box[1], bounds[1]))
+    right, bottom = round(min(box[2], bounds[2])), round(min(box[3], bounds[3]))
+    return (left, top, right, bottom) if left < right and top < bottom else None

@@ -1,157 +1,180 @@
-"""Reading a plate's text, colour and kind, with no segmentation."""
+"""Reading a plate's text, colour and kind from a crop, with no segmentation."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from sdk.errors import SdkError
+from sdk.media.frame import ArrayFrame
 from sdk.media.pictures import ImageLike, load_image
-from sdk.plates.candidates import Candidate
-from sdk.plates.decode import character_scores, choose, likely_texts
-from sdk.plates.grammar import COLOURS, PROVINCES, Layout, kind_of
-from sdk.plates.rectify import even_light, unfold
-from sdk.plates.refiner import PlateRefiner
+from sdk.media.resizing import resize
+from sdk.plates import evidence
+from sdk.plates.looks import Look, ViewReader, average
+from sdk.plates.regions import recognizer_of
+from sdk.plates.views import unfold
 from sdk.results import Reading
-from sdk.runtime.batching import chunks, several
+from sdk.runtime.batching import picture_batches
 from sdk.runtime.model import Model
 from sdk.runtime.model_file import ModelPath
-from sdk.vision.geometry import frame_of, region
-from sdk.vision.scores import after_second_look, logit, sigmoid, softmax
+from sdk.runtime.timing import stage
+from sdk.text.ctc import character_scores
+from sdk.text.format import ONE_ROW
+from sdk.vision.confidence import Confidence
+from sdk.vision.detections import Detections
+from sdk.vision.geometry import frame_of, overlap, region
+from sdk.vision.refiner import Refiner
 
-Place = tuple[np.ndarray, np.ndarray]  # a picture, and a plate's corners in it
-
-_LOOK_AGAIN_UNDER = 0.93
-_HOPELESS = 0.2  # the chance of being a whole plate under which other cuts are not worth trying
-_OTHER_CUTS = (-0.035, -0.08, 1.035, 1.08), (-0.02, 0.05, 1.0, 0.95)
-_HOME_ODDS = 30  # the home province is taken to be as common as all the others together
-_FOLDED = Layout.TWO_ROWS, Layout.SMALL_TWO_ROWS
-_GREENS = slice(COLOURS.index("green"), COLOURS.index("yellow-green") + 1)
+_IN_DOUBT_UNDER = 0.97  # a first look that is less sure than this is followed by others
+_HOPELESS = 0.1  # the chance of being a whole plate under which more looks are not worth their time
+_LEAST_FOLDED = 0.25  # the chance of having several rows from which a plate is unfolded
+_SAME_PLACE = 0.85  # corners whose IoU with the crop's own is higher show nothing new
+_OTHER_CUTS = (-0.015, -0.04, 1.015, 1.04), (0.0, 0.05, 1.0, 0.95)  # in shares of the plate
 
 
-@dataclass(frozen=True)
-class _Look:
-    texts: dict[str, float]
-    colours: list[float]
-    layouts: list[float]
+@dataclass
+class _Attempt:
+    """A plate's place in its crop, its layout, and the looks that it has had there."""
+
+    crop: np.ndarray
+    corners: np.ndarray | None  # None where the plate fills the crop
+    layout: str
+    looks: list[Look]
 
     @property
-    def whole(self) -> float:
-        return self.layouts[Layout.ONE_ROW]
+    def quad(self) -> np.ndarray:
+        return frame_of(self.crop) if self.corners is None else self.corners
+
+    @property
+    def chance(self) -> float:
+        return self.looks[0].chance * self.looks[0].whole
 
 
 class PlateRecognizer:
+    """Reads a picture that is one plate, of one row or several.
+
+    Args:
+        model: A recogniser's file, in place of the region's shipped one.
+        region: "cn" or "eu".
+        home_province: The commonest province at this site, such as "粤". It settles a blurred one.
+        device: "auto", "cpu", "cuda" or another of docs/devices.md.
+        threads: How many threads one call may use.
+
+    Example:
+        reading = PlateRecognizer().predict("plate.jpg")
+        print(reading.text, reading.score)
+    """
+
     def __init__(
         self,
         model: ModelPath | None = None,
         *,
+        region: str = "cn",
         home_province: str | None = None,
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
-        if home_province is not None and home_province not in tuple(PROVINCES):
-            raise SdkError(f"home_province is {home_province!r}; expected one of {PROVINCES}")
-        self.model = Model(model, "plate-recognizer", device=device, threads=threads)
+        self.model = Model(model, "plate-recognizer", default=recognizer_of(region), device=device, threads=threads)
+        provinces = self.model.spec.text.regions if self.model.spec.text else ""
+        if home_province is not None and home_province not in tuple(provinces):
+            expected = f"expected one of {provinces}" if provinces else "these plates have no provinces"
+            raise SdkError(f"home_province is {home_province!r}; {expected}")
         self.home_province = home_province
+        self.confidence = Confidence(self.model.spec.confidence)
+        self._first_reader = ViewReader(self.model, home_province)
+        self.text_format = self._first_reader.text_format
 
     @property
     def device(self) -> str:
+        """Where the networks run."""
         return self.model.device
 
     def predict(self, crop: ImageLike) -> Reading:
-        """Read a picture that is one plate, of one row or two."""
-        return self.predict_batch([crop])[0]
+        """The plate's text, score, colour and kind."""
+        return self._read([load_image(crop)])[0]
 
     def predict_batch(self, crops: Iterable[ImageLike]) -> list[Reading]:
-        batches = chunks(map(load_image, several(crops)), 8 if self.device == "cpu" else 256)
-        return [reading for batch in batches for reading in self._read_crops(batch)]
+        """`predict` for each crop."""
+        batches = picture_batches(crops, self.device)
+        return [reading for batch in batches for reading in self._read([load_image(crop) for crop in batch])]
+
+    @stage("read")
+    def _read(self, crops: list[np.ndarray]) -> list[Reading]:
+        attempts = self._first_looks(crops, [None] * len(crops))
+        in_doubt = [each for each in attempts if each.chance * each.looks[0].uncovered < _IN_DOUBT_UNDER]
+        if in_doubt:
+            self._straighten(in_doubt)
+            self._look_again([each for each in in_doubt if each.looks[0].whole > _HOPELESS])
+        return [self._reading(each) for each in attempts]
+
+    def _first_looks(self, crops: Sequence[np.ndarray], places: Sequence[np.ndarray | None]) -> list[_Attempt]:
+        """Each plate is taken for one row first, and read again unfolded if it shows several."""
+        size, layouts = self.model.spec.size, self.text_format.layouts
+        views = [
+            resize(crop, size) if corners is None else unfold(crop, corners, size, ())
+            for crop, corners in zip(crops, places, strict=True)
+        ]
+        attempts, folded = [], []
+        for crop, corners, look in zip(crops, places, self._first_reader.read(views), strict=True):
+            attempts.append(_Attempt(crop, corners, ONE_ROW, [look]))
+            chances = look.traits["layout"]
+            if sum([chances[name] for name in layouts]) > max(look.whole, _LEAST_FOLDED):
+                attempts[-1].layout = max(layouts, key=chances.__getitem__)
+                folded.append(attempts[-1])
+        views = [unfold(each.crop, each.quad, size, layouts[each.layout]) for each in folded]
+        for attempt, look in zip(folded, self._first_reader.read(views), strict=True):
+            attempt.looks = [look]
+        return attempts
+
+    def _straighten(self, attempts: list[_Attempt]) -> None:
+        """A crop that reads badly may be loose or slanted: look for the plate in it, and keep the clearer place."""
+        whole_crops = [Detections.of_one_class([each.quad], [1.0]) for each in attempts]
+        found = self._refiner.refine([ArrayFrame(each.crop) for each in attempts], whole_crops, [1.0] * len(attempts))
+        moved = [
+            (attempt, plates.quads[0])
+            for attempt, plates in zip(attempts, found, strict=True)
+            if len(plates) and overlap(plates.quads[0], attempt.quad, by_union=True) < _SAME_PLACE
+        ]
+        retries = self._first_looks([attempt.crop for attempt, _ in moved], [corners for _, corners in moved])
+        for (attempt, _), retry in zip(moved, retries, strict=True):
+            if retry.chance > attempt.chance:
+                attempt.corners, attempt.layout, attempt.looks = retry.corners, retry.layout, retry.looks
+
+    def _look_again(self, attempts: list[_Attempt]) -> None:
+        if not attempts:
+            return
+        size, layouts = self._second_reader.model.spec.size, self.text_format.layouts
+        cuts = [(attempt, region(attempt.quad, *cut)) for attempt in attempts for cut in _OTHER_CUTS]
+        views = [unfold(attempt.crop, quad, size, layouts.get(attempt.layout, ())) for attempt, quad in cuts]
+        for (attempt, _), look in zip(cuts, self._second_reader.read(views), strict=True):
+            attempt.looks.append(look)
+
+    def _reading(self, attempt: _Attempt) -> Reading:
+        look = average(attempt.looks, self.text_format)
+        signs = evidence.of_reading(look, attempt.looks, self.text_format)
+        colour = look.likeliest("colour")
+        return Reading(
+            look.text,
+            self.confidence.score(signs),
+            character_scores(look.text, look.texts),
+            colour,
+            self.text_format.kind_of(look.text, colour, attempt.layout),
+            len(self.text_format.layouts.get(attempt.layout, ())) or 1,
+            evidence=signs,
+        )
+
+    # These two are opened at the first doubt, which many programs never meet.
 
     @cached_property
-    def _refiner(self) -> PlateRefiner:
-        return PlateRefiner(device=self.device, threads=self.model.threads)
+    def _refiner(self) -> Refiner:
+        return Refiner(Model(None, "plate-refiner", device=self.device, threads=self.model.threads))
 
-    def _read_crops(self, crops: list[np.ndarray]) -> list[Reading]:
-        """A crop that reads badly may be loose or slanted, so it is straightened and read again."""
-        readings = self.read([(crop, frame_of(crop)) for crop in crops])
-        unsure = [
-            Candidate(at, frame_of(crop), 1.0)
-            for at, crop in enumerate(crops)
-            if readings[at].score < _LOOK_AGAIN_UNDER
-        ]
-        straightened = self._refiner.refine(crops, unsure) if unsure else []
-        for place, again in zip(
-            straightened, self.read([(crops[each.photo], each.corners) for each in straightened]), strict=True
-        ):
-            other, best = sorted((readings[place.photo], again), key=lambda each: each.score)
-            score = after_second_look(best.score, other.score, best.text == other.text)
-            readings[place.photo] = replace(best, score=score)
-        return readings
-
-    def read(self, places: Sequence[Place]) -> list[Reading]:
-        layouts = [Layout.ONE_ROW] * len(places)
-        looks = [[look] for look in self._look(places, layouts)]
-        for index, (look,) in enumerate(looks):
-            if sum(look.layouts[each] for each in _FOLDED) > look.whole:
-                layouts[index] = max(_FOLDED, key=look.layouts.__getitem__)
-
-        def look_again(cuts: list[tuple[int, np.ndarray]]) -> None:
-            again = self._look([(places[at][0], quad) for at, quad in cuts], [layouts[at] for at, _ in cuts])
-            for (at, _), look in zip(cuts, again, strict=True):
-                looks[at].append(look)
-
-        folded = [at for at, layout in enumerate(layouts) if layout in _FOLDED and looks[at][0].layouts[layout] > 0.25]
-        layouts = [layout if at in folded else Layout.ONE_ROW for at, layout in enumerate(layouts)]
-        look_again([(at, places[at][1]) for at in folded])
-        for at in folded:
-            del looks[at][0]
-        unsure = [
-            at for at, (look,) in enumerate(looks) if look.whole > _HOPELESS and _chance(look) < _LOOK_AGAIN_UNDER
-        ]
-        look_again([(at, region(places[at][1], *cut)) for at in unsure for cut in _OTHER_CUTS])
-        return [self._reading(_average(each), layout) for each, layout in zip(looks, layouts, strict=True)]
-
-    def _look(self, places: Sequence[Place], layouts: list[Layout]) -> list[_Look]:
-        if not places:
-            return []
-        spec = self.model.spec
-        views = [even_light(unfold(*place, spec.size, layout)) for place, layout in zip(places, layouts, strict=True)]
-        logits, traits = self.model.run(np.array(views))
-        columns = softmax(logits)
-        if self.home_province:
-            provinces = columns[..., : len(PROVINCES)]
-            share = provinces.sum(-1, keepdims=True)
-            provinces[..., spec.labels.index(self.home_province)] *= _HOME_ODDS
-            provinces *= share / (provinces.sum(-1, keepdims=True) + 1e-30)
-        colours, kinds = softmax(traits[:, : len(COLOURS)]).tolist(), softmax(traits[:, len(COLOURS) :]).tolist()
-        return [
-            _Look(likely_texts(each, spec.labels), *rest) for each, *rest in zip(columns, colours, kinds, strict=True)
-        ]
-
-    def _reading(self, look: _Look, layout: Layout) -> Reading:
-        text, chance = choose(look.texts)
-        colour = COLOURS[look.colours.index(max(look.colours))]
-        # Only green plates have eight characters, and a text with its last one lost or invented can look legal.
-        chance *= 1 - 0.9 * (sum(look.colours[_GREENS]) if len(text) == 7 else look.colours[COLOURS.index("blue")])
-        calibration = self.model.spec.calibration
-        chance *= look.whole
-        score = sigmoid(calibration.get("slope", 1.0) * logit(chance) + calibration.get("offset", 0.0))
-        # The calibration is fitted on whole plates, and must not lift what is no plate.
-        score = score if chance > 0.5 else min(score, chance)
-        rows = 2 if layout in _FOLDED else 1
-        return Reading(text, score, character_scores(text, look.texts), colour, kind_of(text, colour, layout), rows)
-
-
-def _chance(look: _Look) -> float:
-    return choose(look.texts)[1] * look.whole
-
-
-def _average(looks: list[_Look]) -> _Look:
-    if len(looks) == 1:
-        return looks[0]
-    texts: Counter[str] = Counter()
-    for look in looks:
-        texts.update({text: chance / len(looks) for text, chance in look.texts.items()})
-    colours, layouts = (np.mean([getattr(look, name) for look in looks], 0).tolist() for name in ("colours", "layouts"))
-    return _Look(dict(texts), colours, layouts)
+    @cached_property
+    def _second_reader(self) -> ViewReader:
+        """The larger network that the spec names as its companion, or else the same one."""
+        name = self.model.spec.companion
+        if name is None:
+            return self._first_reader
+        larger = Model(None, "plate-recognizer", default=name, device=self.device, threads=self.model.threads)
+        return ViewReader(larger, self.home_province)

@@ -1,4 +1,4 @@
-"""The tutorial's way to read a clean plate: threshold, column projection, and a classifier for each character."""
+"""The classical way to read a clean plate: threshold, column projection, and a classifier for each character."""
 
 import math
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ import numpy as np
 from sdk.errors import ModelError
 from sdk.media.pictures import ImageLike, load_image
 from sdk.media.resizing import resize
-from sdk.plates.grammar import PROVINCES, as_written, is_legal, kind_of
+from sdk.plates.chinese import CHINESE, PROVINCES
 from sdk.results import Reading
 from sdk.runtime.batching import several
 from sdk.runtime.model_file import ModelPath, shipped
@@ -18,6 +18,7 @@ from sdk.vision.classifier import Classifier
 _SIZE = 378, 100  # the shape of the 136x36 plates that the training characters were cut from
 _BOLDER = np.ones((2, 2), np.uint8)  # their strokes are bold, too
 _WIDEST_CHARACTER = 0.135 * _SIZE[0]
+_RIM, _WIDEST_FRAME = 8, 14  # pixels: a stroke that reaches the rim and is no wider is the plate's frame
 _UNVOUCHED = 0.5  # nothing calibrates the cutting, so no reading counts as sure
 
 
@@ -33,20 +34,26 @@ class SegmentingRecognizer:
 
     @property
     def device(self) -> str:
+        """Where the classifier runs."""
         return self.classifier.device
 
     def predict(self, crop: ImageLike) -> Reading:
+        """The plate's text, with a score of at most 0.5."""
         text, scores = "", []
         for result in self.classifier.predict_batch(segment(load_image(crop)), top_k=len(self.classifier.labels)):
             label, score = next((each for each in result.top if (each[0] in PROVINCES) == (not text)), result.top[0])
             text += label
             scores.append(score)
-        text = as_written(text)
+        text = CHINESE.as_written(text)
         return Reading(
-            text, _UNVOUCHED * math.prod(scores) if is_legal(text) else 0.0, tuple(scores), kind=kind_of(text)
+            text,
+            _UNVOUCHED * math.prod(scores) if CHINESE.is_legal(text) else 0.0,
+            tuple(scores),
+            kind=CHINESE.kind_of(text),
         )
 
     def predict_batch(self, crops: Iterable[ImageLike]) -> list[Reading]:
+        """`predict` for each crop."""
         return [self.predict(crop) for crop in several(crops)]
 
 
@@ -63,9 +70,9 @@ def segment(plate: np.ndarray) -> list[np.ndarray]:
 
     spans: list[tuple[int, int]] = []
     for left, right in _runs(band.sum(0) > 3):
-        if (left < 3 or right > _SIZE[0] - 3) and right - left < 7:  # the frame
+        if (left < _RIM or right > _SIZE[0] - _RIM) and right - left < _WIDEST_FRAME:  # the frame
             continue
-        if left < 3 and band[:, left:right].mean() > 0.75:  # the ground beside the plate; no province is solid
+        if left < _RIM and band[:, left:right].mean() > 0.75:  # the ground beside the plate; no province is solid
             continue
         if len(spans) == 1 and right - spans[0][0] <= _WIDEST_CHARACTER:  # 川 and others fall into strokes
             spans[0] = spans[0][0], right

@@ -12,6 +12,8 @@ from sdk.media.pictures import ImageLike
 
 Item = TypeVar("Item")
 
+_PICTURES_ON_AN_ACCELERATOR = 16
+
 
 def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     remaining = iter(items)
@@ -25,3 +27,8 @@ def several(images: Iterable[ImageLike]) -> Iterable[ImageLike]:
     if is_one_array or isinstance(images, str | bytes | os.PathLike) or not isinstance(images, Iterable):
         raise ImageError(f"predict_batch takes a list of pictures, got one {type(images).__name__}; use predict")
     return images
+
+
+def picture_batches(images: Iterable[ImageLike], device: str) -> Iterator[list[ImageLike]]:
+    """The pictures that go through a pipeline together. A CPU is quickest while one picture stays in its cache."""
+    return chunks(several(images), 1 if device == "cpu" else _PICTURES_ON_AN_ACCELERATOR)
