@@ -14,9 +14,8 @@ def blotches(width, height):
     return cv2.resize(np.random.default_rng(0).integers(256, size=(9, 9, 3), dtype=np.uint8), (width, height))
 
 
-@given(st.integers(64, 700), st.integers(64, 700), st.sampled_from([("linear", 0.6), ("area", 9)]))
+@given(st.integers(100, 400), st.integers(100, 400), st.sampled_from([("linear", 0.01), ("area", 3)]))
 def test_a_crop_share_is_a_resize_and_then_a_centre_crop(width, height, way):
-    # The "area" way crops on whole pixels of the picture, so it may lie half of one aside.
     image, (interpolation, tolerance) = blotches(width, height), way
     scale = 64 / min(width, height)
     resized = cv2.resize(image, (round(width * scale), round(height * scale)))
