@@ -66,7 +66,7 @@ def test_doubtful_frames_never_add_up_to_a_sure_one():
 
 
 def test_a_slow_stream_still_gives_one_event():
-    assert follow([[seen("京A12345")]] * 6, step=3) == [("京A12345", 2)]
+    assert follow([[seen("京A12345")]] * 6, step=3) == [("京A12345", 1)]
 
 
 @given(st.lists(st.lists(st.floats(0.02, 0.99), max_size=1), max_size=60))

@@ -14,7 +14,10 @@ from sdk.cli.options import add_device_option, add_reader_options, add_threads_o
 from sdk.media.drawing import draw
 from sdk.media.video import VideoSource
 from sdk.plates.events import PlateEvent
+from sdk.plates.reader import DEFAULT_MIN_SCORE
 from sdk.plates.tracking import PlateTracker
+from sdk.vision.tracker import FORGET_AFTER, SCAN_INTERVAL
+from sdk.vision.tracker_zones import Outline
 
 _GRACE = 3.0  # seconds after a signal in which the last events must be printed
 _EXIT_BLOCKED = 1
@@ -26,6 +29,22 @@ def add_watch_arguments(parser: argparse.ArgumentParser) -> None:
     add("source", metavar="VIDEO|CAMERA|URL", help="a file, a pipe or -, a camera's number, or an rtsp:// address")
     add("--format", choices=("text", "jsonl"), default="text")
     add("--draw", type=Path, metavar="DIR", help="save each event's best frame")
+    add("--left", action="store_true", help="also report each vehicle as it leaves")
+    add("--zone", type=_zone, action="append", default=[], metavar="NAME=X0,Y0,X1,Y1", help="report only those in one")
+    add(
+        "--forget-after",
+        type=float,
+        default=FORGET_AFTER,
+        metavar="SECONDS",
+        help="out of sight for this long, a vehicle is new again (default: %(default)s)",
+    )
+    add(
+        "--scan-interval",
+        type=float,
+        default=SCAN_INTERVAL,
+        metavar="SECONDS",
+        help="between searches for new plates; 0 for fast traffic (default: %(default)s)",
+    )
     add_reader_options(parser)
     add_device_option(parser)
     add_threads_option(parser)
@@ -34,15 +53,29 @@ def add_watch_arguments(parser: argparse.ArgumentParser) -> None:
 def watch(options: argparse.Namespace) -> None:
     """Follow one source until it ends or a signal comes."""
     source = VideoSource(options.source, threads=options.threads)
-    tracker = PlateTracker(make_reader(options))
+    # --min-score is for events. Reads that score less still vote, and keep a vehicle in sight.
+    reader_options = argparse.Namespace(**vars(options) | {"min_score": min(options.min_score, DEFAULT_MIN_SCORE)})
+    tracker = PlateTracker(
+        make_reader(reader_options),
+        forget_after=options.forget_after,
+        min_score=options.min_score,
+        zones=dict(options.zone),
+        report_left=options.left,
+        scan_interval=options.scan_interval,
+    )
     _stop_on_signals(source)
+    for event in tracker.follow(source):
+        _show(event, source, options)
+
+
+def _zone(text: str) -> tuple[str, Outline]:
+    name, _, numbers = text.partition("=")
     try:
-        for frame in source:
-            for event in tracker.update(frame, frame.time):
-                _show(event, source, options)
-    finally:
-        for event in tracker.flush():
-            _show(event, source, options)
+        values = [float(number) for number in numbers.split(",")]
+        return name, values if len(values) == 4 else list(zip(values[::2], values[1::2], strict=True))
+    except ValueError:
+        expected = "NAME=X0,Y0,X1,Y1, or NAME= and the X,Y of three or more corners"
+        raise argparse.ArgumentTypeError(f"expected {expected}, got {text!r}") from None
 
 
 def _stop_on_signals(source: VideoSource) -> None:
@@ -66,4 +99,5 @@ def _show(event: PlateEvent, source: VideoSource, options: argparse.Namespace) -
     start = event.first_time
     when = datetime.fromtimestamp(start).isoformat(" ", "seconds") if source.is_live else f"{start:.2f} s"
     line = f"{when}\t{event.text}  {event.score:.3f}  {event.plate.colour} {event.plate.kind}"
+    line += "".join(f"  {word}" for word in (event.stage, event.direction, event.zone) if word not in (None, "unknown"))
     print(json.dumps(record, ensure_ascii=False) if options.format == "jsonl" else line, flush=True)
