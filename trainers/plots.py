@@ -14,7 +14,6 @@ from sdk.files import atomic
 from sdk.media.font import FONT_FILE
 from sdk.runtime.spec import ModelSpec
 from trainers.run_folder import Checkpoint
-from trainers.tasks.judging import judge
 from trainers.tasks.task import Task
 
 _TEXT: dict[str, Any] = {"fontproperties": FontProperties(fname=FONT_FILE, size=8), "parse_math": False}
@@ -22,6 +21,7 @@ _SHOWN = 32
 
 
 def draw_data(folder: Path, task: Task) -> None:
+    """Draw what the network is shown."""
     images, captions = zip(*task.gallery()[:100], strict=True)
     _grid(folder / "classes.png", task.spec, images, captions)
     augmented = next(task.batches(np.random.default_rng(0), _SHOWN))[0]
@@ -29,16 +29,16 @@ def draw_data(folder: Path, task: Task) -> None:
 
 
 def draw_results(folder: Path, task: Task, checkpoint: Checkpoint, outputs: list[np.ndarray]) -> None:
+    """Draw how the run went, and what its best epoch made of the validation pictures."""
     images, targets = task.validation
-    verdict = judge(task.spec, outputs, targets)
+    verdict = task.judge(task.spec, outputs, targets)
     mixed = np.random.default_rng(0).permutation(len(images))
     shown = [*mixed[~verdict.right[mixed]][: _SHOWN // 2], *mixed[verdict.right[mixed]]][:_SHOWN]
     captions = [f"{'right' if verdict.right[at] else 'wrong'}: {verdict.answers[at]}" for at in shown]
     colours = ["green" if verdict.right[at] else "red" for at in shown]
     _grid(folder / "predictions.png", task.spec, list(images[shown]), captions, colours)
     _curves(folder / "curves.png", checkpoint)
-    if task.spec.kind == "classifier":
-        _confusion(folder / "confusion.png", task.spec.labels, targets, outputs[0].argmax(1))
+    task.draw(folder, outputs)
 
 
 def _grid(
@@ -54,7 +54,7 @@ def _grid(
         axes.imshow(image[..., ::-1] if spec.colour == "bgr" else image, "gray", vmin=0, vmax=255)
         axes.set_title(caption[:28], color=colours[index] if colours else "black", pad=3, **_TEXT)
         axes.set_axis_off()
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def _curves(path: Path, checkpoint: Checkpoint) -> None:
@@ -68,10 +68,11 @@ def _curves(path: Path, checkpoint: Checkpoint) -> None:
         axes.set(title=title, xlabel="epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.legend()
-    _save(figure, path)
+    save_figure(figure, path)
 
 
-def _confusion(path: Path, labels: Sequence[str], targets: np.ndarray, chosen: np.ndarray) -> None:
+def draw_confusion(path: Path, labels: Sequence[str], targets: np.ndarray, chosen: np.ndarray) -> None:
+    """A table of how often each true class was taken for each other."""
     counts = np.zeros((len(labels),) * 2, int)
     np.add.at(counts, (targets, chosen), 1)
     figure = Figure((min(4 + 0.15 * len(labels), 16),) * 2, layout="tight")
@@ -86,9 +87,10 @@ def _confusion(path: Path, labels: Sequence[str], targets: np.ndarray, chosen: n
             colour = "white" if shares[row, column] > 0.5 else "black"
             axes.text(column, row, str(counts[row, column]), ha="center", va="center", size=6, color=colour)
     axes.set(xlabel="predicted", ylabel="true")
-    _save(figure, path)
+    save_figure(figure, path)
 
 
-def _save(figure: Figure, path: Path) -> None:
+def save_figure(figure: Figure, path: Path) -> None:
+    """Write a figure atomically, in the format of the path's ending."""
     with atomic(path) as scratch:
-        figure.savefig(scratch, dpi=90)
+        figure.savefig(scratch, format=path.suffix[1:], dpi=90)

@@ -1,1 +1,1 @@
-"""Keras on TensorFlow: the learner, losses and layers."""
+"""Keras, on TensorFlow or JAX: the learners and layers."""

@@ -1,85 +1,119 @@
-"""Training steps in Keras."""
+"""What learning in Keras is on either back end. `KERAS_BACKEND` chooses between TensorFlow and JAX."""
 
+import json
+import pkgutil
+from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 
+from sdk.errors import SdkError
 from sdk.runtime.spec import ModelSpec
-from trainers.keras_backend.losses import loss_for
-from trainers.learner import Arrays, Learner
+from trainers.keras_backend.layers import FusedBatchNorm
+from trainers.learner import Learner, Loss
 from trainers.muon import Muon
-from trainers.recipe import Recipe
+from trainers.recipe import Schedule
+from trainers.run_folder import Weights
 
 _OPTIMIZERS = {"sgd": keras.optimizers.SGD, "adam": keras.optimizers.Adam, "rmsprop": keras.optimizers.RMSprop}
+_BACK_ENDS = "tensorflow", "jax"
 
 
-class BackendLearner(Learner):
-    def __init__(self, recipe: Recipe, spec: ModelSpec, seed: int) -> None:
+def new_learner(build: Callable[[ModelSpec], keras.Model], spec: ModelSpec, seed: int) -> Learner:
+    """Build a network on Keras' present back end."""
+    backend = keras.backend.backend()
+    if backend not in _BACK_ENDS:
+        raise SdkError(f"KERAS_BACKEND is {backend}; set it to {' or '.join(_BACK_ENDS)}")
+
+    def build_seeded() -> keras.Model:
+        keras.backend.clear_session(free_memory=False)  # layers are numbered from 0, so weights get the same names
         keras.utils.set_random_seed(seed)
-        self.network = network = recipe.network(spec)
-        schedule, variables = recipe.schedule, network.trainable_variables
-        loss_of = loss_for(spec, schedule.label_smoothing)
-        self._muon = self._optimizer = None
+        return build(spec)
+
+    learner: Learner = import_module(f"{__package__}.on_{backend}").BackendLearner(build_seeded)
+    return learner
+
+
+def rebuild(description: dict[str, Any]) -> keras.Model:
+    """The network that `describe` gave. Keras' safe mode runs no code from it."""
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        if not module.name.startswith("on_"):
+            import_module(f"{__package__}.{module.name}")  # registers its layers
+    return keras.saving.deserialize_keras_object(description, safe_mode=True)
+
+
+def named_variables(network: keras.Model) -> dict[str, keras.Variable]:
+    """The weights as a run folder names them, such as `head/kernel`."""
+    named = {each.path.removeprefix(f"{network.name}/"): each for each in network.weights}
+    if len(named) < len(network.weights):
+        raise SdkError("two of the network's weights have one name; give their layers names of their own")
+    return named
+
+
+def load_matching(network: keras.Model, weights: Weights) -> list[str]:
+    """Set the weights whose name and shape match, and return the names of those left as they were."""
+    left = []
+    for name, variable in named_variables(network).items():
+        if name in weights and weights[name].shape == tuple(variable.shape):
+            variable.assign(weights[name])
+        else:
+            left.append(name)
+    return left
+
+
+class KerasLearner(Learner):
+    """Holds either `_muon` or a Keras `_optimizer`; the back ends take the steps."""
+
+    network: keras.Model
+    _muon: Muon | None = None
+    _optimizer: Any = None
+
+    def prepare(self, schedule: Schedule, loss: Loss) -> None:
+        self._loss = lambda targets, outputs: loss(keras.ops, targets, *keras.tree.flatten(outputs))
+        if schedule.frozen_norm:
+            for layer in self.network.layers:
+                if isinstance(layer, FusedBatchNorm):
+                    layer.frozen = True
+        variables = self.network.trainable_variables
         if schedule.optimizer == "muon":
-            self._muon = Muon([(each.path, each.numpy()) for each in variables], schedule, outputs_last=True)
+            self._muon = Muon({each.path: tuple(each.shape) for each in variables}, schedule, outputs_last=True)
         else:
             self._optimizer = _OPTIMIZERS[schedule.optimizer](schedule.rate)
             self._optimizer.build(variables)
 
-        def differentiate(images: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, list[tf.Tensor], list[tf.Tensor]]:
-            with tf.GradientTape() as tape:
-                loss = loss_of(targets, *tf.nest.flatten(network(tf.cast(images, tf.float32), training=True)))
-            gradients = tape.gradient(loss, variables)
-            if self._optimizer:
-                self._optimizer.apply(gradients, variables)
-                return loss, [], []
-            return loss, [tf.convert_to_tensor(each) for each in variables], gradients
+    def describe(self) -> dict[str, Any] | None:
+        if not all(map(_can_be_rebuilt, [self.network, *self.network.layers])):
+            return None
+        description: dict[str, Any] = json.loads(self.network.to_json())
+        return description
 
-        def assign(values: list[tf.Tensor]) -> None:
-            for variable, value in zip(variables, values, strict=True):
-                variable.assign(value)
+    def weights(self) -> Weights:
+        return {name: np.array(each.numpy()) for name, each in named_variables(self.network).items()}
 
-        self._differentiate = tf.function(differentiate, autograph=False)
-        self._assign = tf.function(assign, autograph=False)
-        self._forward = tf.function(lambda images: network(tf.cast(images, tf.float32)), autograph=False)
-
-    def step(self, images: np.ndarray, targets: np.ndarray, rate_share: float) -> float:
-        loss, weights, gradients = self._differentiate(images, targets)
-        if self._muon:
-            self._assign(self._muon.step(_to_numpy(weights), _to_numpy(gradients), rate_share))
-        return float(loss)
-
-    def forward(self, images: np.ndarray) -> Arrays:
-        return _to_numpy(tf.nest.flatten(self._forward(images)))
-
-    def weights(self) -> Arrays:
-        return list(self.network.get_weights())
-
-    def set_weights(self, arrays: Arrays) -> None:
-        self.network.set_weights(arrays)
-
-    def optimizer_state(self) -> Arrays:
-        if self._optimizer:
-            return _to_numpy(self._optimizer.variables)
-        assert self._muon
-        return self._muon.state
-
-    def set_optimizer_state(self, arrays: Arrays) -> None:
-        if self._optimizer:
-            self._optimizer.set_weights(arrays)
-        if self._muon:
-            self._muon.state = arrays
+    def set_weights(self, weights: Weights) -> None:
+        for name, variable in named_variables(self.network).items():
+            variable.assign(weights[name])
 
     def reseed(self, seed: int) -> None:
-        for index, layer in enumerate(self.network.layers):
-            if isinstance(layer, keras.layers.Dropout):
-                layer.seed_generator.state.assign([seed + index, 0])
+        for index, state in enumerate(self._random_states()):
+            state.assign(np.array([seed + index, 0], state.dtype))
 
-    def save_for_inference(self, folder: Path) -> None:
-        self.network.export(str(folder), verbose=False)
+    def _without_auxiliary(self, outputs: Any) -> list[Any]:
+        """The outputs that are judged and exported."""
+        outputs = keras.tree.flatten(outputs)
+        names = getattr(self.network, "output_names", None) or [""] * len(outputs)
+        return [each for name, each in zip(names, outputs, strict=True) if not name.startswith("auxiliary")]
+
+    def _random_states(self) -> list[keras.Variable]:
+        weights = {id(each) for each in self.network.weights}
+        return [each for each in self.network.non_trainable_variables if id(each) not in weights]
 
 
-def _to_numpy(tensors: list[tf.Tensor]) -> Arrays:
-    return [tensor.numpy() for tensor in tensors]
+def _can_be_rebuilt(layer: keras.Layer) -> bool:
+    module = type(layer).__module__
+    if module.startswith("keras."):
+        return not isinstance(layer, keras.layers.Lambda)
+    return module.startswith(f"{__package__}.") and ">" in keras.saving.get_registered_name(type(layer))

@@ -19,11 +19,17 @@ _STAGES = {
 
 
 def features(
-    rgb: keras.KerasTensor, *, thumbnail: bool = False, blocks: int = 12, frozen_norm: bool = False
+    rgb: keras.KerasTensor,
+    *,
+    thumbnail: bool = False,
+    blocks: int = 12,
+    frozen_norm: bool = False,
+    train_depthwise: bool = False,
 ) -> keras.KerasTensor:
     """The first `blocks` of the 12 bottlenecks.
 
     For a `thumbnail` two early strides are left out, so that the bottlenecks see it as if 3.5 times as large.
+    Depthwise kernels learn only with `train_depthwise`: on a CPU, their gradients take over a third of each step.
     """
 
     def unit(
@@ -39,8 +45,9 @@ def features(
             x = keras.layers.ZeroPadding2D(kernel // 2)(x)
         options = {"strides": stride, "padding": "same" if pad and stride == 1 else "valid", "use_bias": False}
         if filters is None:
-            # Frozen: on a CPU, these few weights' gradients would take over a third of each step.
-            x = keras.layers.DepthwiseConv2D(kernel, name=f"{name}.conv.depthwise", trainable=False, **options)(x)
+            x = keras.layers.DepthwiseConv2D(
+                kernel, name=f"{name}.conv.depthwise", trainable=train_depthwise, **options
+            )(x)
         else:
             x = keras.layers.Conv2D(filters, kernel, name=f"{name}.conv", **options)(x)
         x = FusedBatchNorm(frozen_norm, name=f"{name}.bn")(x)

@@ -9,10 +9,10 @@ class Rescale(nn.Layer):
 
     def __init__(self, mean: float, deviation: float) -> None:
         super().__init__()
-        self.factor, self.shift = 1 / deviation, -mean / deviation
+        self.mean, self.deviation = mean, deviation
 
     def forward(self, x: paddle.Tensor) -> paddle.Tensor:
-        return paddle.scale(x, self.factor, self.shift)
+        return paddle.scale(x, 1 / self.deviation, -self.mean / self.deviation)
 
 
 def conv(channels: int, filters: int, kernel: int = 3, stride: int = 1) -> nn.Layer:

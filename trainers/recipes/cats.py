@@ -15,7 +15,9 @@ from trainers.tasks.classification import ClassificationTask
 
 def data(folder: Path) -> ClassificationTask:
     spec = ModelSpec("classifier", 128, 128, "rgb", doubts_blanks=True)
-    return ClassificationTask(folders.read(folder / "train"), spec, augment=augment.photo, held_out=0.07)
+    return ClassificationTask(
+        folders.read(folder / "train"), spec, augment=augment.photo, held_out=0.07, label_smoothing=0.05
+    )
 
 
 def network(spec: ModelSpec) -> keras.Model:
@@ -23,5 +25,5 @@ def network(spec: ModelSpec) -> keras.Model:
     return keras.Model(image, pooled_logits(mobilenet.features(image), spec))
 
 
-SCHEDULE = Schedule("muon", 0.0012, batch=64, epochs=5, label_smoothing=0.05)
+SCHEDULE = Schedule("muon", 0.0012, batch=64, epochs=5)
 RECIPE = Recipe("keras", data, f"{credits.CATS}; {mobilenet.TERMS}", network, SCHEDULE, mobilenet.load_imagenet_weights)

@@ -16,7 +16,9 @@ from trainers.tasks.classification import ClassificationTask
 
 def data(folder: Path) -> ClassificationTask:
     spec = ModelSpec("classifier", 32, 32, "rgb", doubts_blanks=True)
-    return ClassificationTask(cifar_training_set(folder), spec, augment=augment.thumbnail, held_out=0.03)
+    return ClassificationTask(
+        cifar_training_set(folder), spec, augment=augment.thumbnail, held_out=0.03, label_smoothing=0.1
+    )
 
 
 def network(spec: ModelSpec) -> keras.Model:
@@ -24,7 +26,7 @@ def network(spec: ModelSpec) -> keras.Model:
     return keras.Model(image, pooled_logits(mobilenet.features(image, thumbnail=True, blocks=9), spec))
 
 
-SCHEDULE = Schedule("muon", 0.002, batch=96, epochs=12, label_smoothing=0.1)
+SCHEDULE = Schedule("muon", 0.002, batch=96, epochs=12)
 RECIPE = Recipe(
     "keras", data, f"{credits.CIFAR}; {mobilenet.TERMS}", network, SCHEDULE, mobilenet.load_imagenet_weights
 )

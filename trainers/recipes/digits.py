@@ -15,7 +15,9 @@ from trainers.tasks.classification import ClassificationTask
 
 def data(folder: Path) -> ClassificationTask:
     spec = ModelSpec("classifier", 28, 28, "grey", "ink")
-    return ClassificationTask(mnist_training_set(folder), spec, augment=augment.handwriting, held_out=0.03)
+    return ClassificationTask(
+        mnist_training_set(folder), spec, augment=augment.handwriting, held_out=0.03, label_smoothing=0.05
+    )
 
 
 def network(spec: ModelSpec) -> nn.Layer:
@@ -31,5 +33,5 @@ def network(spec: ModelSpec) -> nn.Layer:
     return nn.Sequential(("body", body), ("head", nn.Linear(48 * 4 * 4, len(spec.labels))))
 
 
-SCHEDULE = Schedule("muon", 0.008, batch=128, epochs=30, label_smoothing=0.05)
+SCHEDULE = Schedule("muon", 0.008, batch=128, epochs=30)
 RECIPE = Recipe("paddle", data, credits.MNIST, network, SCHEDULE)

@@ -23,6 +23,7 @@ def data(folder: Path) -> ClassificationTask:
         held_out=0.15,
         repeats=max(300 // len(pictures), 1),
         balance=0.5,
+        label_smoothing=0.05,
     )
 
 
@@ -31,5 +32,5 @@ def network(spec: ModelSpec) -> keras.Model:
     return keras.Model(image, pooled_logits(mobilenet.features(image, frozen_norm=True), spec))
 
 
-SCHEDULE = Schedule("muon", 0.001, batch=16, epochs=6, label_smoothing=0.05)
+SCHEDULE = Schedule("muon", 0.001, batch=16, epochs=6)
 RECIPE = Recipe("keras", data, f"{credits.OWN}; {mobilenet.TERMS}", network, SCHEDULE, mobilenet.load_imagenet_weights)

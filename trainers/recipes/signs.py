@@ -20,6 +20,7 @@ def data(folder: Path) -> ClassificationTask:
         ModelSpec("classifier", 80, 80, "rgb", doubts_blanks=True),
         augment=augment.sign,
         balance=0.5,
+        label_smoothing=0.1,
         mirrors=MIRRORS,
     )
 
@@ -29,7 +30,7 @@ def network(spec: ModelSpec) -> keras.Model:
     return keras.Model(image, pooled_logits(mobilenet.features(image, blocks=8), spec))
 
 
-SCHEDULE = Schedule("muon", 0.003, batch=48, epochs=18, label_smoothing=0.1, head_rate=5e-3)
+SCHEDULE = Schedule("muon", 0.003, batch=48, epochs=18, head_rate=5e-3)
 RECIPE = Recipe(
     "keras", data, f"{credits.BELGIUMTS}; {mobilenet.TERMS}", network, SCHEDULE, mobilenet.load_imagenet_weights
 )

@@ -4,6 +4,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -13,13 +14,17 @@ from sdk.media.pictures import load_image
 from sdk.media.resizing import shrink
 from sdk.runtime.spec import ModelSpec
 from sdk.vision.preprocess import prepare
+from sdk.vision.scores import softmax
 from trainers.datasets.pictures import LabelledPictures
-from trainers.tasks.task import Batch
+from trainers.tasks import losses
+from trainers.tasks.task import Batch, Ops, Task, Tensor, Verdict
 
 Augment = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 
-class ClassificationTask:
+class ClassificationTask(Task):
+    """A picture in, and a logit a class out."""
+
     def __init__(
         self,
         pictures: LabelledPictures,
@@ -32,6 +37,7 @@ class ClassificationTask:
         balance: float = 0.0,
         spare_rare: bool = False,
         mirrors: dict[int, int] | None = None,
+        label_smoothing: float = 0.0,
     ) -> None:
         """Pictures of one group (by default, exact copies) stay on one side of the validation split.
 
@@ -51,7 +57,7 @@ class ClassificationTask:
             mirrored = [at for at, target in enumerate(self._targets) if target in mirrors]
             self._images += [cv2.flip(self._images[at], 1) for at in mirrored]
             self._targets = np.array([*self._targets, *(mirrors[target] for target in self._targets[mirrored])])
-        self._augment = augment
+        self._augment, self._label_smoothing = augment, label_smoothing
         self._plain = None if augment else self._stack(self._images)
         counts = np.bincount(self._targets)[self._targets]
         shows = repeats * np.maximum((counts.mean() / counts) ** balance, 1)
@@ -67,6 +73,27 @@ class ClassificationTask:
             elif self._plain is not None:
                 yield self._plain[chosen], self._targets[chosen]
 
+    def loss(self, ops: Ops, targets: Tensor, logits: Tensor) -> Tensor:
+        return losses.cross_entropy(ops, targets, logits, self._label_smoothing)
+
+    @classmethod
+    def judge(cls, spec: ModelSpec, outputs: list[np.ndarray], targets: np.ndarray) -> Verdict:
+        chosen = outputs[0].argmax(1)
+        return Verdict(chosen == targets, [spec.labels[index] for index in chosen], _log_loss(outputs[0], targets, 1))
+
+    @classmethod
+    def calibrate(cls, spec: ModelSpec, outputs: list[np.ndarray], targets: np.ndarray) -> ModelSpec:
+        # One imagined miss keeps a small, faultless validation set from driving every score to 1.
+        logits = np.vstack([outputs[0], outputs[0][:1]])
+        targets = np.append(targets, logits[-1].argsort()[-2])
+        temperature = min(np.geomspace(0.2, 5, 100), key=lambda value: _log_loss(logits, targets, value))
+        return replace(spec, calibration={"temperature": round(float(temperature), 3)})
+
+    def draw(self, folder: Path, outputs: list[np.ndarray]) -> None:
+        from trainers.plots import draw_confusion
+
+        draw_confusion(folder / "confusion.png", self.spec.labels, self.validation[1], outputs[0].argmax(1))
+
     def gallery(self) -> list[tuple[np.ndarray, str]]:
         return [
             (prepare(self._images[first], self.spec), f"{self.spec.labels[target]} ({count})")
@@ -75,6 +102,10 @@ class ClassificationTask:
 
     def _stack(self, images: list[np.ndarray]) -> np.ndarray:
         return np.stack([prepare(image, self.spec) for image in images])
+
+
+def _log_loss(logits: np.ndarray, targets: np.ndarray, temperature: float) -> float:
+    return float(-np.log(softmax(logits, temperature)[np.arange(len(targets)), targets] + 1e-12).mean())
 
 
 def _load(pictures: LabelledPictures, short_side: int) -> dict[int, np.ndarray]:

@@ -1,44 +1,28 @@
-"""Judging a model's outputs on validation pictures: for picking the best epoch, for export and for the plots."""
+"""Judging by the spec's kind, for export until it takes the task from the run folder."""
 
-from dataclasses import dataclass, replace
+from importlib import import_module
 
 import numpy as np
 
 from sdk.runtime.spec import ModelSpec
-from sdk.vision.scores import softmax
+from trainers.tasks.task import Task, Verdict
+
+_TASKS = {
+    "classifier": ("classification", "ClassificationTask"),
+    "plate-detector": ("plate_finding", "FindingTask"),
+    "plate-refiner": ("plate_refining", "RefiningTask"),
+    "plate-recognizer": ("plate_reading", "ReadingTask"),
+}
 
 
-@dataclass(frozen=True)
-class Verdict:
-    right: np.ndarray  # one bool a picture
-    answers: list[str]
-    error: float  # a smooth measure that falls as the model improves
-
-    @property
-    def accuracy(self) -> float:
-        return float(self.right.mean())
+def _task(spec: ModelSpec) -> type[Task]:
+    module, name = _TASKS[spec.kind]
+    return getattr(import_module(f"trainers.tasks.{module}"), name)
 
 
 def judge(spec: ModelSpec, outputs: list[np.ndarray], targets: np.ndarray) -> Verdict:
-    if spec.kind != "classifier":
-        from trainers.tasks import plate_judging
-
-        return plate_judging.judge(spec, outputs, targets)
-    chosen = outputs[0].argmax(1)
-    return Verdict(chosen == targets, [spec.labels[index] for index in chosen], _log_loss(outputs[0], targets, 1))
+    return _task(spec).judge(spec, outputs, targets)
 
 
 def calibrated(spec: ModelSpec, outputs: list[np.ndarray], targets: np.ndarray) -> ModelSpec:
-    if spec.kind != "classifier":
-        from trainers.tasks import plate_judging
-
-        return plate_judging.calibrated(spec, outputs, targets)
-    # One imagined miss keeps a small, faultless validation set from driving every score to 1.
-    logits = np.vstack([outputs[0], outputs[0][:1]])
-    targets = np.append(targets, logits[-1].argsort()[-2])
-    temperature = min(np.geomspace(0.2, 5, 100), key=lambda value: _log_loss(logits, targets, value))
-    return replace(spec, calibration={"temperature": round(float(temperature), 3)})
-
-
-def _log_loss(logits: np.ndarray, targets: np.ndarray, temperature: float) -> float:
-    return float(-np.log(softmax(logits, temperature)[np.arange(len(targets)), targets] + 1e-12).mean())
+    return _task(spec).calibrate(spec, outputs, targets)

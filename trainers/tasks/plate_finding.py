@@ -15,7 +15,9 @@ from trainers.datasets.plate_corpus import Corpus, Sighting, load_corpus
 from trainers.synthesis import camera
 from trainers.synthesis.glyphs import Glyphs
 from trainers.synthesis.plate_staging import Stage, pick, swap_plate
+from trainers.tasks import losses
 from trainers.tasks.sampled import Sample, SampledTask, stack
+from trainers.tasks.task import Ops, Tensor, Verdict
 
 SPEC = ModelSpec("plate-detector", None, None, thresholds={"proposal": 0.5, "retry": 0.4})
 _SIDE = 192
@@ -26,7 +28,7 @@ _CELL_CENTRES = (np.arange(_SIDE // STRIDE) + 0.5) * STRIDE
 class FindingTask(SampledTask):
     spec = SPEC
     epoch_size = 16_000
-    echoes = 4
+    shows = 4
 
     def __init__(self, folder: Path) -> None:
         training, held = load_corpus(folder)
@@ -38,11 +40,36 @@ class FindingTask(SampledTask):
     def sample(self, rng: Generator) -> Sample:
         return self._collages.draw(rng)
 
-    def echo(self, sample: Sample, rng: Generator) -> Sample:
-        image, target = super().echo(sample, rng)
+    def repeat(self, sample: Sample, rng: Generator) -> Sample:
+        image, target = super().repeat(sample, rng)
         if rng.random() < 0.6:  # a mirror negates the offset across and both angles
             image, target = cv2.flip(image, 1), target[:, ::-1] * np.array([1, 1, -1, 1, 1, 1, -1, -1], np.float32)
         return image, target
+
+    def loss(self, ops: Ops, targets: Tensor, grid: Tensor) -> Tensor:
+        is_plate, is_clear, logits = targets[..., 0], targets[..., 1], grid[..., 0]
+        # The mild focal term spares the easy background; plates count double, since a miss is final.
+        focus = ops.abs(is_plate - ops.sigmoid(logits)) * (1 + is_plate) * is_clear
+        presence = ops.sum(focus * losses.binary_cross_entropy(ops, is_plate, logits))
+        nearness = ops.exp(-0.7 * targets[..., 4:5])  # a pixel matters more on a small plate
+        others = ops.ones_like(targets[..., 4:]) * np.array([2.0, 1.5, 2.0, 1.0], np.float32)
+        weights = ops.concatenate([nearness, nearness, others], -1)
+        pose = ops.sum(is_plate[..., None] * weights * ops.abs(grid[..., 1:] - targets[..., 2:]))
+        return (presence + 0.5 * pose) / (ops.sum(is_plate) + 1)
+
+    @classmethod
+    def judge(cls, spec: ModelSpec, outputs: list[np.ndarray], targets: np.ndarray) -> Verdict:
+        """A picture is right if every plate is proposed, at the threshold that gives one false cell in two pictures.
+
+        The spec's own threshold would reward whichever epoch happens to score timidly.
+        """
+        logits, is_plate = outputs[0][..., 0], targets[..., 0] > 0
+        proposed = logits > np.sort(logits[~is_plate & (targets[..., 1] > 0)])[-len(logits) // 2]
+        # The cells of one plate share its size, which tells the plates of a picture apart.
+        pictures = zip(targets[..., 4], is_plate, proposed, strict=True)
+        missed = np.array([len(set(sizes[plate]) - set(sizes[plate & hit])) for sizes, plate, hit in pictures])
+        pose_error = np.abs(outputs[0][..., 1:] - targets[..., 2:])[is_plate].mean()
+        return Verdict(missed == 0, [f"{count} missed" for count in missed], float(missed.mean() + pose_error))
 
 
 class _Collages:

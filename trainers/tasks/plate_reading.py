@@ -6,15 +6,19 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
+from sdk.plates.decode import choose, likely_texts
 from sdk.plates.grammar import ALPHABET, COLOURS, PROVINCES, Layout, as_stamped
 from sdk.plates.rectify import even_light, unfold, warp
 from sdk.runtime.spec import ModelSpec
 from sdk.vision.geometry import frame_of, region
+from sdk.vision.scores import logit, softmax
 from trainers.datasets.plate_corpus import Sighting, Urn, load_corpus
 from trainers.synthesis import plate_views
 from trainers.synthesis.glyphs import Glyphs
 from trainers.synthesis.plate_staging import Stage, pick, swap_plate
+from trainers.tasks import losses
 from trainers.tasks.sampled import Sample, SampledTask, stack
+from trainers.tasks.task import Ops, Tensor, Verdict
 
 SPEC = ModelSpec("plate-recognizer", 32, 128, labels=tuple(ALPHABET))
 LONGEST_TEXT = 8
@@ -66,10 +70,49 @@ def augmented_sample(plate: Sighting, rng: Generator) -> Sample:
     return even_light(view), encode_target(text, "unknown" if is_grey else plate.colour, layout)
 
 
-class ReadingTask(SampledTask):
+def _readings(
+    spec: ModelSpec, outputs: list[np.ndarray], targets: np.ndarray
+) -> tuple[list[str], np.ndarray, np.ndarray]:
+    texts, chances = zip(*(choose(likely_texts(each, spec.labels)) for each in softmax(outputs[0])), strict=True)
+    truths = ["".join(spec.labels[index] for index in target[:-2] if index >= 0) for target in targets]
+    right = np.array([as_stamped(text) == truth for text, truth in zip(texts, truths, strict=True)])
+    return list(texts), np.array(chances) * softmax(outputs[1][:, -len(Layout) :])[:, Layout.ONE_ROW], right
+
+
+class RecognizerTask(SampledTask):
+    """The recogniser's loss, metric and calibration, whatever its samples come from."""
+
     spec = SPEC
+
+    def loss(self, ops: Ops, targets: Tensor, columns: Tensor, traits: Tensor) -> Tensor:
+        text = losses.ctc(ops, targets[:, :-2], columns) * ops.cast(targets[:, 0] >= 0, "float32")
+        text = ops.minimum(text, 3 + 0.4 * text)  # about one real label in a hundred is wrong, and should pull less
+        colour = losses.cross_entropy(ops, targets[:, -2], traits[:, : -len(Layout)])
+        layout = losses.cross_entropy(ops, targets[:, -1], traits[:, -len(Layout) :])
+        return ops.mean(text) + 0.3 * colour + layout
+
+    @classmethod
+    def judge(cls, spec: ModelSpec, outputs: list[np.ndarray], targets: np.ndarray) -> Verdict:
+        texts, chances, right = _readings(spec, outputs, targets)
+        return Verdict(right, texts, float(1 - (chances * right).mean()))
+
+    @classmethod
+    def calibrate(cls, spec: ModelSpec, outputs: list[np.ndarray], targets: np.ndarray) -> ModelSpec:
+        """Platt scaling of the recogniser's probabilities, drawn towards no change where there is little evidence."""
+        _, chances, right = _readings(spec, outputs, targets)
+        features = np.array([(logit(chance), 1) for chance in chances])
+        unchanged = np.array([1.0, 0.0])
+        weights = np.zeros(2)
+        for _ in range(30):  # Newton's method
+            fitted = 0.5 + 0.5 * np.tanh(features @ weights / 2)
+            curvature = features.T * (fitted * (1 - fitted)) @ features + 5 * np.eye(2)
+            weights -= np.linalg.solve(curvature, features.T @ (fitted - right) + 5 * (weights - unchanged))
+        return replace(spec, calibration={"slope": round(float(weights[0]), 3), "offset": round(float(weights[1]), 3)})
+
+
+class ReadingTask(RecognizerTask):
     epoch_size = 48_000
-    echoes = 2
+    shows = 2
 
     def __init__(self, folder: Path) -> None:
         self._corpus, held = load_corpus(folder)

@@ -12,13 +12,17 @@ from sdk.plates.grammar import Layout
 from sdk.plates.rectify import SURROUNDINGS, stretch_contrast, surroundings, warp
 from sdk.runtime.spec import ModelSpec
 from sdk.vision.geometry import UNIT_SQUARE, frame_of, from_pose, overlap, rectangle, to_pose
+from sdk.vision.scores import logit
 from trainers.datasets.plate_corpus import Corpus, Sighting, load_corpus
 from trainers.synthesis import plate_views
 from trainers.synthesis.glyphs import Glyphs
 from trainers.synthesis.plate_staging import Stage, pick, swap_plate
+from trainers.tasks import losses
 from trainers.tasks.sampled import Sample, SampledTask, stack
+from trainers.tasks.task import Ops, Tensor, Verdict
 
 SPEC = ModelSpec("plate-refiner", 40, 80, thresholds={"plate": 0.3})
+_CORNER_TOLERANCE = np.array([0.06, 0.18] * 4)  # shares of the plate's width and height that reading survives
 
 
 def _as_proposed(corners: np.ndarray, rng: Generator) -> np.ndarray:
@@ -54,7 +58,7 @@ def _sample(plate: Sighting, rng: Generator, worsen: bool = True) -> Sample:
 class RefiningTask(SampledTask):
     spec = SPEC
     epoch_size = 64_000
-    echoes = 4
+    shows = 4
 
     def __init__(self, folder: Path) -> None:
         self._corpus, held = load_corpus(folder)
@@ -83,6 +87,18 @@ class RefiningTask(SampledTask):
         if rng.random() < 0.05:  # the corners lie outside the picture, and are wanted all the same
             plate = plate_views.cut_off(plate, rng)
         return _sample(plate, rng)
+
+    def loss(self, ops: Ops, targets: Tensor, outputs: Tensor) -> Tensor:
+        presence = losses.binary_cross_entropy(ops, targets[:, 0], outputs[:, 0])
+        corners = ops.sum(ops.abs(outputs[:, 1:] - targets[:, 2:]) * np.array([2.5, 1.0] * 4, np.float32), -1)
+        return ops.mean(presence + targets[:, 1] * corners)
+
+    @classmethod
+    def judge(cls, spec: ModelSpec, outputs: list[np.ndarray], targets: np.ndarray) -> Verdict:
+        is_plate, found = targets[:, 0] > 0, outputs[0][:, 0] > logit(spec.thresholds["plate"])
+        misses = np.abs(outputs[0][:, 1:] - targets[:, 2:]) / _CORNER_TOLERANCE
+        right = (found == is_plate) & (~is_plate | (misses.max(1) < 1))
+        return Verdict(right, ["plate" if each else "no plate" for each in found], float(misses[is_plate].mean()))
 
 
 def _false_proposals(corpus: Corpus, rng: Generator) -> list[Sighting]:

@@ -20,17 +20,15 @@ from trainers.datasets.plates import LabelledPhoto
 from trainers.synthesis.glyphs import Glyphs
 from trainers.synthesis.plate_staging import Stage, pick
 from trainers.synthesis.plate_views import cover, cut_off
-from trainers.tasks.plate_reading import SPEC, augmented_sample, plain_sample
-from trainers.tasks.sampled import Sample, SampledTask, stack
+from trainers.tasks.plate_reading import RecognizerTask, augmented_sample, plain_sample
+from trainers.tasks.sampled import Sample, stack
 
 _FEWEST_TEXTS = 10
 _CROP_SHAPE = 2.2  # a picture wider than this many heights, with no plate found inside it, is a crop
 _MARGIN = 0.25  # of the surroundings, kept for augmenting
 
 
-class TuningTask(SampledTask):
-    spec = SPEC
-
+class TuningTask(RecognizerTask):
     def __init__(self, place: Path) -> None:
         reader = PlateReader(min_score=0, device="cpu")
         found = [plate for photo in plates.read(place) for plate in _locate(photo, reader)]
