@@ -73,7 +73,9 @@ def test_a_killed_run_resumes_to_the_same_weights(recipe, data, tmp_path, reques
     succeed(*arguments, tmp_path / "killed", "--resume")
     unbroken, resumed = (RunFolder(tmp_path / name).load() for name in ("unbroken", "killed"))
     assert len(resumed.history) == 12
-    assert all(np.allclose(a, b, atol=1e-5) for a, b in zip(unbroken.weights, resumed.weights, strict=True))
+    assert all(
+        np.allclose(a, b, atol=1e-5) for a, b in zip(unbroken.weights.values(), resumed.weights.values(), strict=True)
+    )
 
 
 @pytest.mark.parametrize(

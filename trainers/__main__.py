@@ -8,7 +8,7 @@ from pathlib import Path
 import trainers
 from sdk.cli.running import positive, run_command, whole_number
 from trainers.loop import train
-from trainers.recipe import load_recipe, summaries
+from trainers.recipe import Option, load_recipe, summaries
 
 
 def _above_zero(text: str) -> float:
@@ -21,7 +21,7 @@ def _above_zero(text: str) -> float:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("python -m trainers", description=__doc__)
+    parser = argparse.ArgumentParser("python -m trainers", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("recipe", help="a recipe's name, or `list` to see them; `RECIPE --help` adds its own options")
     add("--data", type=Path, help="the data set's folder")
@@ -42,7 +42,10 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: list[str] | None = None) -> None:
     """The command line."""
     words, parser = sys.argv[1:] if argv is None else argv, _parser()
-    own_options = load_recipe(words[0]).options if words and words[0] in summaries() else ()
+    own_options: tuple[Option, ...] = ()
+    # Loading a recipe imports its framework, which can wait if no flag is the recipe's own.
+    if words and words[0] in summaries() and ("--help" in words or "-h" in words or parser.parse_known_args(words)[1]):
+        own_options = load_recipe(words[0]).options
     for option in own_options:
         parser.add_argument(f"--{option.name.replace('_', '-')}", type=option.checked, help=option.help)
     arguments = vars(parser.parse_args(words))

@@ -1,11 +1,12 @@
 """The functions of `keras.ops` that classifiers' losses use, on Paddle's tensors."""
 
 import paddle
+from paddle.nn import functional
 
-__all__ = [
-    *("abs", "cast", "exp", "log", "log_softmax", "logsumexp", "maximum", "mean", "minimum", "one_hot", "relu"),
-    *("sigmoid", "softmax", "softplus", "sum", "where"),
-]
+abs, cast, exp, log, logsumexp = paddle.abs, paddle.cast, paddle.exp, paddle.log, paddle.logsumexp
+mean, sum, where = paddle.mean, paddle.sum, paddle.where
+log_softmax, softmax, one_hot = functional.log_softmax, functional.softmax, functional.one_hot
+relu, sigmoid, softplus = functional.relu, functional.sigmoid, functional.softplus
 
 
 def maximum(tensor: paddle.Tensor, other: paddle.Tensor | float) -> paddle.Tensor:
