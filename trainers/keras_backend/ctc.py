@@ -17,6 +17,9 @@ def ctc_loss(texts: Tensor, logits: Tensor) -> Tensor:
     import tensorflow as tf
 
     # Only sparse labels reach TensorFlow's compiled kernel; Keras would give it dense ones.
-    places = tf.where(texts >= 0)
-    labels = tf.SparseTensor(places, tf.gather_nd(texts, places), tf.shape(texts, tf.int64))
-    return tf.compat.v1.nn.ctc_loss(labels, logits, all_steps, time_major=False)
+    # It refuses an empty text, so that gets a stand-in, and then the loss of its one path: all blanks.
+    filled = tf.concat([tf.maximum(texts[:, :1], 0), texts[:, 1:]], 1)
+    places = tf.where(filled >= 0)
+    labels = tf.SparseTensor(places, tf.gather_nd(filled, places), tf.shape(texts, tf.int64))
+    losses = tf.compat.v1.nn.ctc_loss(labels, logits, all_steps, time_major=False)
+    return tf.where(lengths > 0, losses, tf.reduce_sum(tf.reduce_logsumexp(logits, -1) - logits[..., -1], -1))
