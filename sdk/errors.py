@@ -49,6 +49,7 @@ _EXTRA_OF_MODULE = {
     "starlette": "serve",
     "tomli": "serve",
     "pi_heif": "heic",
+    "distributed": "cluster",
 }
 
 

@@ -1,11 +1,21 @@
 import csv
 import json
+import os
+import shutil
 import subprocess
+import sys
+from concurrent import futures
 
+import cv2
 import pytest
 
+from sdk.cli import workers
+from sdk.cli.jobs import Job
+from sdk.cli.journal import Journal
+from sdk.runtime.model_file import SHIPPED
 from tests.commands import command, refusal, run, succeed, wait_until
-from tests.drawn import TEXT, digit, save
+from tests.drawn import TEXT, digit, save, write_video
+from tests.test_images import png_header
 from trainers.sample_scene import draw_scene
 
 
@@ -127,3 +137,121 @@ def test_a_picture_outside_the_roi_is_an_error_row(photos):
     )
     outside, *others = records(result.stdout)
     assert "roi" in outside["error"] and [row["plates"][0]["text"] for row in others] == [TEXT] * 2
+
+
+def csv_rows(text):
+    return list(csv.DictReader(text.removeprefix("\ufeff").splitlines()))
+
+
+def test_a_second_run_on_one_output_is_refused_even_through_a_link(photos):
+    (photos / "link.csv").symlink_to(photos / "out.csv")
+    with Journal(photos / "out.csv", {}, overwrite=False):
+        for out in "out.csv", "link.csv":
+            assert "another run" in refusal("sdk", "plates", "a", "--out", out, "--overwrite", cwd=photos)
+        assert (photos / "out.csv.partial").read_text() == "{}\n"
+
+
+def test_a_run_does_not_resume_with_another_model_file(tmp_path):
+    save(tmp_path / "7.png", digit("7"))
+    shutil.copy(SHIPPED / "digits.onnx", tmp_path / "model.onnx")
+    (tmp_path / "drawn").write_text("a file in the folder's place stops the run")
+    arguments = "sdk", "classify", "model.onnx", "7.png", "--out", "out.csv", "--draw", "drawn"
+    assert "drawn" in refusal(*arguments, cwd=tmp_path)
+    shutil.copy(SHIPPED / "cifar.onnx", tmp_path / "model.onnx")
+    assert "model files" in refusal(*arguments, cwd=tmp_path)
+
+
+def test_no_photo_is_written_over(photos):
+    shutil.copy(photos / "a" / "1.jpg", photos / "nameless")
+    (photos / "link.csv").symlink_to(photos / "b" / "1.JPG")
+    for out in "a/1.jpg", "b/1.JPG", "link.csv", "nameless":
+        before = (photos / out).read_bytes()
+        refusal("sdk", "plates", "a", "nameless", "--out", out, "--overwrite", cwd=photos)
+        assert (photos / out).read_bytes() == before
+
+
+def test_a_json_file_gets_json_and_keeps_its_permissions(photos):
+    (photos / "r.json").touch(0o600)
+    succeed("sdk", "plates", "a", "--out", "r.json", "--overwrite", cwd=photos)
+    assert [row["plates"][0]["text"] for row in json.loads((photos / "r.json").read_bytes())] == [TEXT] * 2
+    assert (photos / "r.json").stat().st_mode & 0o777 == 0o600
+
+
+def test_pipes_and_huge_pictures_are_error_rows(photos):
+    os.mkfifo(photos / "a" / "pipe.jpg")
+    os.mkfifo(photos / "a" / "pipe.mp4")
+    (photos / "a" / "huge.png").write_bytes(png_header(15_800, 15_800))
+    result = run("sdk", "plates", "a", "--format", "jsonl", "--workers", 1, cwd=photos, timeout=60)
+    *_, huge, pipe, video_pipe = records(result.stdout)
+    assert "megapixels" in huge["error"] and "is a pipe" in pipe["error"] and "is a pipe" in video_pipe["error"]
+
+
+def test_each_page_of_a_tiff_is_a_row(tmp_path, scene):
+    cv2.imwritemulti(str(tmp_path / "scan.tif"), [scene[:100], scene])
+    rows = csv_rows(succeed("sdk", "plates", tmp_path, "--format", "csv", "--draw", tmp_path / "drawn"))
+    assert [(row["page"], row["text"]) for row in rows] == [("1", ""), ("2", TEXT)]
+    assert len(list((tmp_path / "drawn").glob("*.jpg"))) == 2
+
+
+def test_a_videos_vehicles_are_rows_with_their_times(photos, scene):
+    road = cv2.resize(scene[:100], scene.shape[1::-1])
+    write_video(photos / "a" / "gate.avi", [road] * 25 + [scene] * 10)
+    (photos / "a" / "torn.mp4").write_text("no video")
+    result = run("sdk", "plates", "a", "--format", "csv", "--workers", 2, "--draw", "drawn", cwd=photos)
+    photo, _, vehicle, torn = csv_rows(result.stdout)
+    assert (photo["first_time"], vehicle["path"], vehicle["text"]) == ("", "a/gate.avi", TEXT)
+    assert 0.5 < float(vehicle["first_time"]) < float(vehicle["last_time"])
+    assert torn["error"] and result.returncode == 1
+    assert len(list((photos / "drawn").glob("gate*.jpg"))) == 1
+    assert "videos passed over: 2" in run("sdk", "classify", "digits", "a", cwd=photos).stderr
+
+
+def test_a_pattern_keeps_the_plates_that_fit_and_the_errors(photos):
+    save(photos / "b" / "other.jpg", draw_scene("京A88K12"))
+    result = run("sdk", "plates", "b", "--plate", "*a8?k12", "--format", "jsonl", "--draw", "drawn", cwd=photos)
+    assert [row["path"] for row in records(result.stdout)] == ["b/broken.jpg", "b/other.jpg"]
+    assert len(list((photos / "drawn").glob("*.jpg"))) == 1
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16", "utf-8-sig"])
+def test_a_list_may_be_as_windows_writes_it(tmp_path, scene, encoding):
+    save(tmp_path / "停车场" / "车 1.jpg", scene)
+    listed = '"停车场/车 1.jpg"\r\n'.encode(encoding)
+    printed = subprocess.check_output(command("sdk", "plates", "-"), input=listed, cwd=tmp_path)
+    assert printed.decode().startswith(f"停车场/车 1.jpg\t{TEXT}")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems take no such name")
+def test_a_list_may_name_files_whose_own_names_are_gbk(tmp_path, scene):
+    name = "车.jpg".encode("gbk")
+    save(tmp_path / "a.jpg", scene).rename(tmp_path / os.fsdecode(name))
+    assert TEXT in subprocess.check_output(command("sdk", "plates", "-"), input=name, cwd=tmp_path).decode()
+
+
+def test_windows_gets_no_more_processes_than_it_allows(monkeypatch):
+    def stop_at_the_pool(size, *_):
+        raise LookupError(size)
+
+    monkeypatch.setattr(futures, "ProcessPoolExecutor", stop_at_the_pool)
+    monkeypatch.setattr(sys, "platform", "win32")
+    with pytest.raises(LookupError, match="^61$"):
+        next(workers.run_here(Job(str, "cpu", None), ["a.jpg"] * 500, 128))
+
+
+def test_a_cluster_loses_a_worker_and_no_row(tmp_path, scene):
+    distributed = pytest.importorskip("distributed")
+    content = save(tmp_path / "car.jpg", scene[::2, ::2]).read_bytes()
+    names = [f"in/{number:04}.jpg" for number in range(600)]
+    (tmp_path / "in").mkdir()
+    for name in names:
+        (tmp_path / name).write_bytes(content)
+    journal = tmp_path / "out.jsonl.partial"
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0") as cluster:
+        arguments = "sdk", "plates", "in", "--out", "out.jsonl", "--cluster", cluster.scheduler_address
+        with subprocess.Popen(command(*arguments), cwd=tmp_path) as process:
+            wait_until(lambda: journal.exists() and journal.stat().st_size > 5000)
+            os.kill(cluster.workers[0].pid, 9)
+            assert journal.read_bytes().count(b"\n") < len(names)
+    assert process.returncode == 0
+    rows = records((tmp_path / "out.jsonl").read_text("utf-8"))
+    assert [(row["path"], row["plates"][0]["text"]) for row in rows] == [(name, TEXT) for name in names]

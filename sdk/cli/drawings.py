@@ -14,7 +14,7 @@ _ENDING = re.compile(r"\.[0-9a-f]{12}\.jpg$")
 
 
 def save_drawing(folder: Path, name: str, identity: str, drawing: np.ndarray) -> Path:
-    """The hash of `identity` keeps a/1.jpg, b/1.jpg and a/1.png apart, and spares the originals."""
+    """Save NAME.HASH.jpg. The hash of `identity` keeps a/1.jpg, b/1.jpg and a/1.png apart, and spares the originals."""
     import hashlib  # it loads OpenSSL, which would add megabytes to every command
 
     digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:12]
@@ -25,4 +25,5 @@ def save_drawing(folder: Path, name: str, identity: str, drawing: np.ndarray) ->
 
 
 def is_drawing(path: str) -> bool:
+    """Whether `save_drawing` made this file."""
     return _ENDING.search(path) is not None and Path(path).with_name(_MARKER).exists()

@@ -16,7 +16,7 @@ from sdk.media.redaction import redact
 # Each command's module in sdk.cli, and its summary. For a command NAME, the module has the two functions
 # `add_NAME_arguments(parser)` and `NAME(options)`. Only the module of the command that runs is imported.
 COMMANDS = {
-    "plates": ("pictures", "read the plates in pictures"),
+    "plates": ("pictures", "read the plates in pictures and videos"),
     "classify": ("pictures", "classify pictures"),
     "watch": ("watch", "report each vehicle in a video, camera or stream once"),
     "serve": ("serve", "serve plates and classifiers over HTTP"),

@@ -9,6 +9,7 @@ from sdk.errors import SdkError, explain_missing_extras, one_line
 
 
 def run_command(command: Callable[[], int | None]) -> int:
+    """Give the command's exit status, with a failure as one line on standard error."""
     try:
         with explain_missing_extras():
             return command() or 0
@@ -24,10 +25,12 @@ def run_command(command: Callable[[], int | None]) -> int:
 
 
 def whole_number(text: str, least: int = 0) -> int:
+    """An argparse type for a whole number of `least` or more."""
     if not text.isdecimal() or int(text) < least:
         raise argparse.ArgumentTypeError(f"expected a whole number of {least} or more, got {text!r}")
     return int(text)
 
 
 def positive(text: str) -> int:
+    """An argparse type for a whole number of 1 or more."""
     return whole_number(text, 1)

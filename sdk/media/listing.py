@@ -1,10 +1,21 @@
-"""Finding the pictures under a folder, in the same order on every machine."""
+"""Finding the pictures and videos under a folder, in the same order on every machine."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from sdk.media.pictures import SUFFIXES
+from sdk.media.video import VIDEO_SUFFIXES
+
+
+def is_picture(path: str | Path) -> bool:
+    """Whether the name ends as a picture's does."""
+    return os.path.splitext(path)[1].lower() in SUFFIXES
+
+
+def is_video(path: str | Path) -> bool:
+    """Whether the name ends as a video's does."""
+    return os.path.splitext(path)[1].lower() in VIDEO_SUFFIXES
 
 
 def is_clutter(name: str) -> bool:
@@ -13,6 +24,13 @@ def is_clutter(name: str) -> bool:
 
 
 def pictures_under(folder: Path) -> Iterator[str]:
+    """The pictures among `files_under`."""
+    return filter(is_picture, files_under(folder))
+
+
+def files_under(folder: Path) -> Iterator[str]:
+    """Every file but clutter, to any depth and through links, in name order."""
+
     def fail(error: OSError) -> None:
         raise error
 
@@ -24,6 +42,4 @@ def pictures_under(folder: Path) -> Iterator[str]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not is_clutter(name))
-        for name in sorted(files):
-            if not is_clutter(name) and os.path.splitext(name)[1].lower() in SUFFIXES:
-                yield os.path.join(parent, name)
+        yield from (os.path.join(parent, name) for name in sorted(files) if not is_clutter(name))
