@@ -1,17 +1,19 @@
 """How often a model is right on a labelled set, what it misses, and whether its scores mean what they say."""
 
+import argparse
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.models import Predictor
+from benchmarks.models import MODEL_HELP, Predictor, identity, open_model
 from sdk import Classifier, PlateReader
 from sdk.errors import DataError, ModelError
 from sdk.media.pictures import ImageLike
-from sdk.plates.grammar import kind_of
+from sdk.plates.chinese import CHINESE
 from sdk.vision.geometry import overlap
 from sdk.vision.scores import SURE
 from trainers.datasets import plates
@@ -20,19 +22,47 @@ from trainers.datasets.plates import PlateLabel
 
 Case = tuple[str, ImageLike, list[PlateLabel]]  # a name, a picture and its plates
 
-GROUPINGS: dict[str, Callable[[str], str]] = {"province": lambda text: text[0], "kind": kind_of, "class": str}
+GROUPINGS: dict[str, Callable[[str], str]] = {"province": lambda text: text[0], "kind": CHINESE.kind_of, "class": str}
 _BIN_EDGES = 0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1.0001
 
 
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `accuracy`."""
+    add = parser.add_argument
+    add("model", nargs="?", default="plates", metavar="MODEL", help=MODEL_HELP)
+    add("--data", type=Path, nargs="+", required=True, metavar="SET")
+    add("--by", choices=GROUPINGS, help="also break the result down")
+    add("--skip-province", action="store_true", help="compare plates without their first character")
+
+
+def run(options: argparse.Namespace) -> dict[str, Any]:
+    """Score the model on each set."""
+    predictor = open_model(options.model, options.device, options.threads)
+    tallies = {str(place): score_set(predictor, place, options.skip_province) for place in options.data}
+    together = sum(tallies.values(), Tally())
+    return {
+        **identity(predictor),
+        "sets": [{"name": name, **tally.summary()} for name, tally in tallies.items()],
+        "groups": together.by_group(GROUPINGS[options.by]) if options.by else [],
+        "reliability": together.summary()["reliability"],
+    }
+
+
+@dataclass
 class Tally:
-    def __init__(self) -> None:
-        self.answers: list[tuple[float, bool]] = []  # each score, and whether it was right
-        self.expected: list[str] = []
-        self.colours: list[bool] = []  # whether the colour was right too, where one is labelled
-        self.misses: list[dict[str, Any]] = []
-        self.unlabelled: list[dict[str, Any]] = []  # plates read where the labels have none
+    """A model's answers on a labelled set."""
+
+    answers: list[tuple[float, bool]] = field(default_factory=list)  # each score, and whether it was right
+    expected: list[str] = field(default_factory=list)
+    colours: list[bool] = field(default_factory=list)  # whether the colour was right too, where one is labelled
+    misses: list[dict[str, Any]] = field(default_factory=list)
+    unlabelled: list[dict[str, Any]] = field(default_factory=list)  # plates read where the labels have none
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*(getattr(self, each.name) + getattr(other, each.name) for each in fields(self)))
 
     def add(self, name: str, expected: str, answer: str | None, score: float, is_right: bool) -> None:
+        """Count one labelled item; `answer` is None if the model gave none."""
         self.expected.append(expected)
         if answer is not None:
             self.answers.append((score, is_right))
@@ -40,6 +70,7 @@ class Tally:
             self.misses.append({"picture": name, "expected": expected, "got": answer, "score": round(score, 3)})
 
     def by_group(self, group_of: Callable[[str], str]) -> list[dict[str, Any]]:
+        """A row for each group of expected answers."""
         totals, missed = (
             Counter(map(group_of, self.expected)),
             Counter(group_of(miss["expected"]) for miss in self.misses),
@@ -50,6 +81,7 @@ class Tally:
         ]
 
     def summary(self) -> dict[str, Any]:
+        """The counts, the share right in each bin of scores, and the misses."""
         scores, right = np.array(self.answers).reshape(-1, 2).T
         bins = np.digitize(scores, _BIN_EDGES)
         return {

@@ -1,22 +1,40 @@
 """Labelled photos, changed to the conditions under which plate readers fail."""
 
+import argparse
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.accuracy import Case
+from benchmarks.accuracy import Case, score_plates
+from benchmarks.models import identity, open_model
 from sdk.errors import DataError
 from sdk.media.pictures import load_image
 from sdk.runtime.batching import chunks
 from sdk.vision.geometry import bounding_box, from_pose, region, sides, to_pose
+from trainers.datasets import plates
 from trainers.datasets.plates import LabelledPhoto, PlateLabel
 
 Changed = tuple[np.ndarray, np.ndarray]  # a picture, and its plate's corners
 Change = Callable[[np.ndarray, np.ndarray, Generator], Changed]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `conditions`."""
+    parser.add_argument("model", nargs="?", default="plates", metavar="MODEL")
+    parser.add_argument("--data", type=Path, required=True, metavar="SET", help="photos labelled with text and corners")
+
+
+def run(options: argparse.Namespace) -> dict[str, Any]:
+    """Score the reader under each condition."""
+    reader, photos = open_model(options.model, options.device, options.threads), plates.read(options.data)
+    tallies = {name: score_plates(reader, cases(photos, name)) for name in NAMES}
+    return {**identity(reader), "sets": [{"name": name, **tally.summary()} for name, tally in tallies.items()]}
 
 
 def reframe(image: np.ndarray, corners: np.ndarray, target: np.ndarray, size: tuple[int, int]) -> Changed:
@@ -29,6 +47,7 @@ def reframe(image: np.ndarray, corners: np.ndarray, target: np.ndarray, size: tu
 
 
 def placed(corners: np.ndarray, width: float, centre: np.ndarray) -> np.ndarray:
+    """The corners, scaled to this width and moved to this centre."""
     return np.asarray((corners - corners.mean(0)) * width / sides(corners)[0] + centre)
 
 
@@ -130,6 +149,7 @@ def main_plates(photos: list[LabelledPhoto]) -> Iterator[tuple[str, np.ndarray, 
 
 
 def cases(photos: list[LabelledPhoto], condition: str) -> Iterator[Case]:
+    """The photos under one of the conditions in `NAMES`."""
     rng = np.random.default_rng(0)
     if condition != DOZEN:
         for name, image, corners, label in main_plates(photos):

@@ -21,6 +21,7 @@ def _from_proc(file: str, field: str) -> str | None:
 
 
 def describe() -> dict[str, object]:
+    """The date, the processor and the libraries' versions."""
     flags = (_from_proc("cpuinfo", "(?:flags|Features)") or "").split()
     return {
         "date": datetime.now(timezone.utc).isoformat(timespec="seconds"),

@@ -3,6 +3,8 @@
 from html import escape
 from typing import Any
 
+from tabulate import tabulate
+
 from benchmarks.tables import Table, cells, tables_of
 
 _STYLE = (
@@ -12,6 +14,7 @@ _STYLE = (
 
 
 def as_html(result: dict[str, Any]) -> str:
+    """A page that needs no other file."""
     models = result.get("models", [])
     parts = [_table(table) for table in tables_of(result)]
     for model in models:
@@ -27,12 +30,8 @@ def as_html(result: dict[str, Any]) -> str:
 
 
 def _table(table: Table) -> str:
-    rows = (
-        "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
-        for at, row in enumerate(cells(table[1]))
-        for tag in ["td" if at else "th"]
-    )
-    return f"<h2>{escape(table[0])}</h2><table>{''.join(rows)}</table>"
+    title, rows = table
+    return f"<h2>{escape(title)}</h2>{tabulate(cells(rows), 'firstrow', 'html', disable_numparse=True)}"
 
 
 def _svg(width: int, height: int, shapes: list[str]) -> str:
@@ -52,6 +51,7 @@ def _bar_plot(values: dict[str, float]) -> str:
 
 
 def reliability_plot(bins: list[dict[str, float]]) -> str:
+    """An SVG of the share right against the score."""
     shapes = [
         '<path d="M50 20V320H350" fill="none" stroke="black"/>',
         '<path d="M50 320L350 20" stroke="#aaa" stroke-dasharray="4"/>',

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from sdk.media.pictures import load_image
-from sdk.plates.grammar import is_legal
+from sdk.plates.chinese import CHINESE
 from trainers.datasets import plates
 
 
@@ -23,6 +23,6 @@ if __name__ == "__main__":
     photos, out, rng = plates.read(Path(sys.argv[1])), Path(sys.argv[2]), np.random.default_rng(0)
     out.mkdir(parents=True)
     for index in rng.permutation(len(photos)).tolist()[: int(sys.argv[3]) if sys.argv[3:] else None]:
-        if is_legal(text := photos[index].plates[0].text or ""):
+        if CHINESE.is_legal(text := photos[index].plates[0].text or ""):
             encoded = cv2.imencode(".png", interlaced(load_image(photos[index].path), rng))[1]
             (out / f"{text}_{index}.png").write_bytes(encoded.tobytes())

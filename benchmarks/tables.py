@@ -1,107 +1,90 @@
 """Results as rows of text, for the terminal and the HTML report alike."""
 
-import unicodedata
 from typing import Any
+
+from tabulate import tabulate
 
 Row = dict[str, Any]
 Table = tuple[str, list[Row]]  # a title and its rows
 
 
 def tables_of(result: dict[str, Any]) -> list[Table]:
-    tables: list[Table] = []
+    """The tables of any command's result, without the empty ones."""
     models, sets = result.get("models", []), result.get("sets", [])
-    if models:
-        tables += [
-            (
-                "Milliseconds a call, on decoded pictures",
-                [
-                    {
-                        "model": each["name"],
-                        **each["ms"],
-                        "cold start": each["cold_start_ms"],
-                        "peak MB": each["peak_mb"],
-                        "ran on": ", ".join(each["providers"]),
-                    }
-                    for each in models
-                ],
-            ),
-            ("Mean milliseconds by stage", [{"model": each["name"], **each["mean_stage_ms"]} for each in models]),
-            (
-                "Pictures a second",
-                [
-                    {
-                        "model": each["name"],
-                        **{f"batch {size}": rate for size, rate in each["a_second_by_batch"].items()},
-                        **{f"threads {count}": rate for count, rate in each["a_second_by_callers"].items()},
-                    }
-                    for each in models
-                ],
-            ),
-        ]
-    if "peer" in result:
-        tables.append(
-            ("Beside the peer, in milliseconds", [{"": name, **each} for name, each in result["peer"].items()])
-        )
-    if sets:
-        tables += [
-            ("Misses", [{"set": each["name"], **miss} for each in sets for miss in each["misses"]]),
-            (
-                "Accuracy",
-                [
-                    {
-                        "set": each["name"],
-                        "right": each["right"],
-                        "of": each["total"],
-                        "%": 100 * each["right"] / each["total"] if each["total"] else None,
-                        "scored 0.9+": each["sure"],
-                        "of those wrong": each["sure_and_wrong"],
-                        "unlabelled reads": len(each["unlabelled"]),
-                        "colour right": each["colour_right"],
-                    }
-                    for each in sets
-                ],
-            ),
-        ]
-    tables.append(("By group", result.get("groups", [])))
-    if "tracking" in result:
-        tables.append(
-            ("Tracking", [{"": name.replace("_", " "), "value": value} for name, value in result["tracking"].items()])
-        )
-    tables.append(("Long runs", result.get("long_runs", [])))
-    tables.append(("Beside the floor", result.get("sweep", [])))
-    return [table for table in tables if table[1]]
+    tables: list[Table] = [
+        ("Milliseconds a call, on decoded pictures", [_latency_row(model) for model in models]),
+        ("Mean milliseconds by stage", [{"model": model["name"], **model["mean_stage_ms"]} for model in models]),
+        ("Pictures a second", [_throughput_row(model) for model in models]),
+        ("Misses", [{"set": each["name"], **miss} for each in sets for miss in each["misses"]]),
+        ("Accuracy", [_accuracy_row(each) for each in sets]),
+        ("By group", result.get("groups", [])),
+        ("Tracking", [{"": key.replace("_", " "), "value": each} for key, each in result.get("tracking", {}).items()]),
+        ("Long runs", result.get("long_runs", [])),
+        ("Beside the floor", result.get("sweep", [])),
+        *result.get("tables", {}).items(),
+    ]
+    return [(title, rows) for title, rows in tables if rows]
+
+
+def _latency_row(model: dict[str, Any]) -> Row:
+    return {
+        "model": model["name"],
+        **model["ms"],
+        "cold start": model["cold_start_ms"],
+        "peak MB": model["peak_mb"],
+        "ran on": ", ".join(model["providers"]),
+    }
+
+
+def _throughput_row(model: dict[str, Any]) -> Row:
+    return {
+        "model": model["name"],
+        **{f"batch {size}": rate for size, rate in model["a_second_by_batch"].items()},
+        **{f"threads {count}": rate for count, rate in model["a_second_by_callers"].items()},
+    }
+
+
+def _accuracy_row(summary: dict[str, Any]) -> Row:
+    return {
+        "set": summary["name"],
+        "right": summary["right"],
+        "of": summary["total"],
+        "%": 100 * summary["right"] / summary["total"] if summary["total"] else None,
+        "scored 0.9+": summary["sure"],
+        "of those wrong": summary["sure_and_wrong"],
+        "unlabelled reads": len(summary["unlabelled"]),
+        "colour right": summary["colour_right"],
+    }
 
 
 def comparison(before: dict[str, Any], after: dict[str, Any]) -> list[Table]:
-    def figures(result: dict[str, Any]) -> dict[tuple[str, ...], float]:
-        return {
-            (
-                title,
-                " ".join(cell for name, cell in row.items() if isinstance(cell, str) and name != "ran on"),
-                column,
-            ): value
-            for title, rows in tables_of(result)
-            if title != "Misses"
-            for row in rows
-            for column, value in row.items()
-            if isinstance(value, int | float)
-        }
-
-    old, new = figures(before), figures(after)
-    tables: dict[str, list[Row]] = {}
-    for (title, name, column), value in new.items():
-        if (earlier := old.get((title, name, column))) is not None:
-            change = f"{value / earlier - 1:+.0%}" if earlier else ""
-            tables.setdefault(title, []).append(
-                {"": name, "figure": column, "before": earlier, "after": value, "change": change}
-            )
-    machines = before["machine"], after["machine"]
+    """Each figure that two results share, with its change; and how their machines differ."""
     differing = [
-        {"": key, "before": machines[0].get(key), "after": value}
-        for key, value in machines[1].items()
-        if machines[0].get(key) != value
+        {"": key, "before": before["machine"].get(key), "after": value}
+        for key, value in after["machine"].items()
+        if before["machine"].get(key) != value
     ]
-    return [table for table in [("What differs between the machines", differing), *tables.items()] if table[1]]
+    tables = {"What differs between the machines": differing} if differing else {}
+    earlier_figures = _figures(before)
+    for (title, name, column), value in _figures(after).items():
+        earlier = earlier_figures.get((title, name, column))
+        if earlier is not None:
+            change = f"{value / earlier - 1:+.0%}" if earlier else ""
+            row = {"": name, "figure": column, "before": earlier, "after": value, "change": change}
+            tables.setdefault(title, []).append(row)
+    return list(tables.items())
+
+
+def _figures(result: dict[str, Any]) -> dict[tuple[str, str, str], float]:
+    """Every number of a result, by its table, its row's name and its column."""
+    figures = {}
+    for title, rows in tables_of(result):
+        if title == "Misses":
+            continue
+        for row in rows:
+            name = " ".join(cell for column, cell in row.items() if isinstance(cell, str) and column != "ran on")
+            figures |= {(title, name, column): cell for column, cell in row.items() if isinstance(cell, int | float)}
+    return figures
 
 
 def cells(rows: list[Row]) -> list[list[str]]:
@@ -117,16 +100,6 @@ def _cell(value: object) -> str:
 
 
 def as_text(tables: list[Table]) -> str:
-    def width(text: str) -> int:
-        return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
-
-    blocks = []
-    for title, rows in tables:
-        grid = cells(rows)
-        widths = [max(map(width, column)) for column in zip(*grid, strict=True)]
-        lines = (
-            "  ".join(cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=True)).rstrip()
-            for row in grid
-        )
-        blocks.append("\n".join([title, *lines]))
+    """The tables for a terminal. Texts stay as they are, though they look like numbers."""
+    blocks = (f"{title}\n{tabulate(cells(rows), 'firstrow', 'plain', disable_numparse=True)}" for title, rows in tables)
     return "\n\n".join(blocks)

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks import clips, conditions, sweep
 from benchmarks.accuracy import score_plates
-from tests.commands import refusal, succeed
+from tests.commands import ROOT, refusal, succeed
 from tests.drawn import CORNERS, TEXT, digit, save
 from trainers.datasets import plates
 
@@ -25,12 +25,36 @@ def test_latency_reports_and_compares(tmp_path):
     result, page = tmp_path / "result.json", tmp_path / "report.html"
     succeed("benchmarks", "latency", "plates", "digits", "--seconds", 0.01, "--json", result, "--html", page)
     reader, digits = json.loads(result.read_text())["models"]
-    assert {"decode", "detect", "recognise"} < reader["mean_stage_ms"].keys()
+    assert {"decode", "other", "in networks"} <= reader["mean_stage_ms"].keys()
     assert reader["providers"] == ["CPUExecutionProvider"] and len(reader["sha256"]) == 3
     assert digits["ms"]["p50"] <= digits["ms"]["p95"] <= digits["ms"]["p99"]
     assert "<svg" in page.read_text("utf-8") and "src=" not in page.read_text("utf-8")
     assert "+0%" in succeed("benchmarks", "compare", result, result)
     assert "--overwrite" in refusal("benchmarks", "latency", "--json", result)
+
+
+def test_another_checkout_is_timed_in_its_own_process(labelled, tmp_path_factory):
+    checkout = tmp_path_factory.mktemp("checkout")
+    (checkout / "sdk").mkdir()
+    (checkout / "sdk" / "__init__.py").write_text(
+        "import types\n"
+        "def PlateReader(**options):\n"
+        "    print('a banner')\n"
+        "    return types.SimpleNamespace(predict=lambda picture: [types.SimpleNamespace(text='none')] * 3)\n"
+    )
+    result = labelled / "result.json"
+    options = "--pictures", labelled, "--seconds", 0.01, "--json", result
+    succeed("benchmarks", "latency", "plates", "--baseline", checkout, *options)
+    ((ours, other),) = json.loads(result.read_text())["tables"].values()
+    assert [(row["reads"], row["right"], row["of"]) for row in (ours, other)] == [(2, 1, 2), (6, 0, 2)]
+    assert other["median / ours"] == other["median"] / ours["median"]
+    assert "yolov5plate.onnx" in refusal("benchmarks", "latency", "plates", "--peer", checkout)
+    assert "checkout" in refusal("benchmarks", "latency", "plates", "--baseline", labelled)
+
+
+def test_jpeg_sets_each_size_beside_decoding():
+    printed = succeed("benchmarks", "jpeg", "--megapixels", 0.5, "--rounds", 1, "--baseline", ROOT)
+    assert "share of imdecode" in printed and "share of baseline" in printed and "0.5 MP, trailing data" in printed
 
 
 def test_accuracy_counts_and_lists_the_misses(labelled):

@@ -13,6 +13,7 @@ _BATCH = 4
 
 
 def rows(device: str) -> Iterator[Row]:
+    """Each shipped predictor on each unusual picture."""
     predictors = {name: open_model(name, device) for name in ("plates", *SHIPPED_CLASSIFIERS)}
     for picture, image in unusual_pictures():
         encoded = as_jpeg(image)

@@ -1,7 +1,6 @@
 """`python -m sdk` on folders and videos, from the start of the process to its end."""
 
 import tempfile
-import threading
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
@@ -14,7 +13,7 @@ from benchmarks.models import open_model
 from benchmarks.sweep.floor import Row, beside_floor, import_floor, network_ms, python
 from benchmarks.sweep.pictures import as_jpeg, unusual_pictures
 from benchmarks.timing import milliseconds
-from sdk.media.video import frames
+from sdk.media.video import VideoSource
 
 _WORK_MS = 1500  # for which a folder is filled
 _VIDEO_PIXELS = 150_000_000
@@ -23,6 +22,7 @@ _LARGEST_FRAME = 3840
 
 
 def folder_rows(device: str) -> Iterator[Row]:
+    """Folder jobs of a second or two."""
     imports = import_floor()
     for picture, image in unusual_pictures():
         encoded = as_jpeg(image)
@@ -39,6 +39,7 @@ def folder_rows(device: str) -> Iterator[Row]:
 
 
 def video_rows(device: str) -> Iterator[Row]:
+    """`watch` on short clips, whose floor reads every frame."""
     imports, reader = import_floor(), open_model("plates", device)
     for picture, image in unusual_pictures():
         if image.shape[1] > _LARGEST_FRAME:
@@ -48,7 +49,7 @@ def video_rows(device: str) -> Iterator[Row]:
             path = f"{folder}/clip.mp4"
             _write_video(path, image, count)
             floor = imports + milliseconds(deque, _frames(path), 0)
-            floor += sum(network_ms(reader, partial(reader.predict, frame)) for frame in _frames(path))
+            floor += sum(network_ms(partial(reader.predict, frame)) for frame in _frames(path))
             total = milliseconds(python, "-m", "sdk", "watch", path, "--threads", 1, "--device", device)
         yield "sdk watch", f"{picture}, {count} frames", total, floor
 
@@ -61,4 +62,4 @@ def _write_video(path: str, image: np.ndarray, count: int) -> None:
 
 
 def _frames(path: str) -> Iterator[np.ndarray]:
-    return (frame for frame, _ in frames(path, threading.Event()))
+    return (frame.pixels() for frame in VideoSource(path, threads=1))

@@ -4,31 +4,38 @@ import os
 import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 
 import cv2
 import numpy as np
+import simplejpeg
 
-from benchmarks.models import Predictor, sessions_of
-from benchmarks.timing import milliseconds, time_inside
+from benchmarks.models import Predictor
+from benchmarks.timing import milliseconds
 from sdk import SdkError
+from sdk.runtime.timing import recording
 
 Row = tuple[str, str, float, float]  # the interface, the input, and the milliseconds of the job and of its floor
 
 
-def network_ms(predictor: Predictor, work: Callable[[], object]) -> float:
-    with time_inside([("network", each, "run_at_once") for each in sessions_of(predictor)]) as inside:
+def network_ms(work: Callable[[], object]) -> float:
+    """The milliseconds that the work spends in onnxruntime."""
+    with recording() as record:
         work()
-    return inside["network"]
+    return 1000 * sum(call.seconds for call in record.calls)
 
 
 def picture_floor(predictor: Predictor, encoded: bytes) -> float:
-    """One measurement. The networks are timed inside `predict`, since what they are given depends on the picture."""
-    began = time.perf_counter()
-    image = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR)
-    return 1000 * (time.perf_counter() - began) + network_ms(predictor, partial(predictor.predict, image))
+    """One measurement of the quicker way to decode, and of the networks.
+
+    Those are timed inside `predict`, since what they are given depends on the picture.
+    """
+    decoding = min(
+        milliseconds(cv2.imdecode, np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR),
+        milliseconds(simplejpeg.decode_jpeg, encoded, "BGR"),
+    )
+    return decoding + network_ms(partial(predictor.predict, encoded))
 
 
 def beside_floor(work: Callable[[], object], predictor: Predictor, encoded: bytes) -> tuple[float, float]:
@@ -52,4 +59,5 @@ def python(*arguments: object) -> str:
 
 
 def import_floor(modules: str = "numpy, onnxruntime, cv2") -> float:
+    """The milliseconds of a new process that only imports these."""
     return min(milliseconds(python, "-c", f"import {modules}") for _ in range(2))

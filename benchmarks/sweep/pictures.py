@@ -10,6 +10,7 @@ from sdk.media.pictures import load_image
 
 
 def unusual_pictures() -> Iterator[tuple[str, np.ndarray]]:
+    """Each with its name."""
     photo, rng = load_image(SAMPLE), np.random.default_rng(0)
     yield "thumbnail", cv2.resize(photo, (320, 180), interpolation=cv2.INTER_AREA)
     yield "720p", photo
@@ -29,4 +30,5 @@ def unusual_pictures() -> Iterator[tuple[str, np.ndarray]]:
 
 
 def as_jpeg(image: np.ndarray) -> bytes:
+    """The picture in the quality of a camera's files."""
     return bytes(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 92])[1])

@@ -17,6 +17,7 @@ from sdk import SdkError
 
 
 def rows(device: str) -> Iterator[Row]:
+    """Two routes on each unusual picture."""
     with _server(device) as port:
         for picture, image in unusual_pictures():
             encoded = as_jpeg(image)
