@@ -9,6 +9,7 @@ import trainers
 from sdk.cli.running import positive, run_command, whole_number
 from trainers.loop import train
 from trainers.recipe import Option, load_recipe, summaries
+from trainers.run_folder import RunFolder
 
 
 def _above_zero(text: str) -> float:
@@ -24,7 +25,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m trainers", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("recipe", help="a recipe's name, or `list` to see them; `RECIPE --help` adds its own options")
-    add("--data", type=Path, help="the data set's folder")
+    add("--data", type=Path, help="the data set's folder, or its label file")
     add("--out", type=Path, help="the run folder to write")
     length = parser.add_mutually_exclusive_group()
     length.add_argument("--epochs", type=positive, help="default: the recipe's own")
@@ -61,7 +62,7 @@ def main(argv: list[str] | None = None) -> None:
     options = {name: text for name, text in given.items() if text is not None}
     checkpoint = train(name, **arguments, options=options, began=trainers.IMPORTED_AT)
     best = checkpoint.history[checkpoint.best_epoch - 1]
-    print(f"best epoch {checkpoint.best_epoch}: {best.accuracy:.2%} of the validation pictures right")
+    print(f"best epoch {checkpoint.best_epoch}: {best.accuracy:.2%} {RunFolder(arguments['out']).task().measure}")
     print(f"next: python -m export {arguments['out']} --out model.onnx")
 
 

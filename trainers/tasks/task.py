@@ -51,6 +51,7 @@ class Task(ABC):
     spec: ModelSpec
     epoch_size: int  # in samples, repeats included
     validation: Batch
+    measure = "of the validation pictures right"  # what a verdict's accuracy is
     shows = 1  # how often each sample is shown: making one can cost more than learning from it
     most_shows = 16  # the limit under `--minutes` with `--workers`, where repeats keep a fast device busy
 
