@@ -12,6 +12,7 @@ import simplejpeg
 from sdk.errors import ImageError
 from sdk.media.frame import Frame
 from sdk.media.pixels import SIDEWAYS, check_size, explain_decoding_errors, turn_upright
+from sdk.runtime.timing import stage
 
 START = b"\xff\xd8"
 _END = b"\xff\xd9"
@@ -66,6 +67,7 @@ class JpegFrame(Frame):
                 decoded = self._decoded = reduction, turn_upright(self._decode(reduction), self._orientation)
         return decoded[1]
 
+    @stage("decode")
     def _decode(self, reduction: int) -> np.ndarray:
         if not self._is_ordinary:
             return self._decode_with_pillow(reduction)
