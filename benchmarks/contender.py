@@ -59,7 +59,7 @@ def _serve(kind: str, argument: str) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # whatever a reader prints is no answer
     cv2.setNumThreads(1)
     read = _KINDS[kind](argument)
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         pictures = [
             data if shape is None else np.frombuffer(data, np.uint8).reshape(shape).copy()
             for shape, data in pickle.load(sys.stdin.buffer)

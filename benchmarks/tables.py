@@ -77,7 +77,7 @@ def comparison(before: dict[str, Any], after: dict[str, Any]) -> list[Table]:
 
 def _figures(result: dict[str, Any]) -> dict[tuple[str, str, str], float]:
     """Every number of a result, by its table, its row's name and its column."""
-    figures = {}
+    figures: dict[tuple[str, str, str], float] = {}
     for title, rows in tables_of(result):
         if title == "Misses":
             continue

@@ -15,7 +15,7 @@ from sdk.media.pictures import ImageLike, open_pages, refuse_special_file
 from sdk.plates.pattern import PlatePattern
 from sdk.plates.reader import PlateReader
 from sdk.plates.tracking import vehicles_in
-from sdk.results import Plate
+from sdk.results import Plate, to_record
 
 Record = dict[str, Any]  # one line of `--format jsonl`
 
@@ -29,7 +29,7 @@ class Job:
     predict: Callable[[Frame], Any]
     device: str
     drawings: Path | None
-    list_name: str | None = None
+    list_name: str = "detections"
 
     def __call__(self, path: str) -> list[Record]:
         """The file's records, without its path: one for each page, and one for an error after what could be read."""
@@ -47,7 +47,7 @@ class Job:
             if result is None:
                 continue
             self._save_drawing(path, f" page {page}" if page else "", frame, result)
-            record = {self.list_name: [each.to_dict() for each in result]} if self.list_name else result.to_dict()
+            record = to_record(result, self.list_name)
             yield {"page": page} | record if page else record
 
     def _select(self, result: Any) -> Any:

@@ -8,7 +8,6 @@ import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from typing import Any
 
 import cv2
@@ -48,8 +47,11 @@ def run_on_cluster(job: Job, paths: list[str], address: str) -> Iterator[Finishe
     from concurrent.futures import CancelledError
 
     from distributed import Client, KilledWorker
+    from distributed.comm import resolve_address
 
     try:
+        # A client that is given a malformed address hangs as it is dropped, so that is checked first.
+        resolve_address(address)
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SdkError(f"cannot reach a Dask scheduler at {address}: {one_line(error)}") from error
@@ -78,7 +80,7 @@ def _run_in_threads(job: Job, paths: list[str], workers: int) -> Iterator[Finish
 
     pool = ThreadPoolExecutor(workers)
     try:
-        yield from _in_order(partial(pool.submit, _work, job), _tasks(paths, 1), workers)
+        yield from _in_order(lambda task: pool.submit(_work, job, task), _tasks(paths, 1), workers)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -87,9 +89,10 @@ def _run_in_processes(job: Job, paths: list[str], workers: int) -> Iterator[Fini
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
+    tasks = _tasks(paths, _PICTURES_A_PROCESS_TASK)
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_process, (job,))
     try:
-        yield from _in_order(partial(pool.submit, _work_in_process), _tasks(paths, _PICTURES_A_PROCESS_TASK), workers)
+        yield from _in_order(lambda task: pool.submit(_work_in_process, task), tasks, workers)
     except BrokenExecutor as error:
         raise SdkError("a worker died, perhaps for lack of memory; run again with fewer --workers") from error
     except BaseException:
