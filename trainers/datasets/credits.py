@@ -12,3 +12,7 @@ PLATES = (
     "glyphs of Pengfei8324/chinese_license_plate_generator (MIT)"
 )
 OWN = "the user's own"
+DIGIT_ROWS = (
+    "ORAND-CAR-A (ICFHR 2014; terms not confirmed), with boxes by Fzkuji (MIT); "
+    f"{MNIST}; EMNIST's letters (Cohen et al.; terms not confirmed); digits drawn in open fonts; photos of {CATS}"
+)

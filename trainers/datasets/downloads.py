@@ -1,16 +1,10 @@
 """Fetching MNIST and CIFAR-10 from their publishers when the data folder lacks them."""
 
-import hashlib
 import shutil
 import tarfile
-import urllib.request
-from http.client import HTTPException
 from pathlib import Path
 
-from tqdm import tqdm
-
-from sdk.errors import DataError
-from sdk.files import atomic
+from sdk.errors import DataError, one_line
 from trainers.datasets import cifar, mnist
 from trainers.datasets.pictures import LabelledPictures
 
@@ -26,6 +20,7 @@ CIFAR_MD5 = "c58f30108f718f92721af3b95e74349a"
 
 
 def mnist_training_set(folder: Path) -> LabelledPictures:
+    """MNIST's 60,000 training digits, downloaded first if the folder lacks them."""
     if not mnist.find(folder, "train") or not mnist.find(folder, "train", "labels"):
         for name, md5 in MNIST_MD5.items():
             download(MNIST_ADDRESS + name, folder / name, md5)
@@ -33,6 +28,7 @@ def mnist_training_set(folder: Path) -> LabelledPictures:
 
 
 def cifar_training_set(folder: Path) -> LabelledPictures:
+    """CIFAR-10's 50,000 training pictures, downloaded first if the folder lacks them."""
     if not cifar.find(folder):
         archive = folder / "cifar-10-python.tar.gz"
         download(CIFAR_ADDRESS, archive, CIFAR_MD5)
@@ -45,23 +41,16 @@ def cifar_training_set(folder: Path) -> LabelledPictures:
 
 
 def download(address: str, path: Path, md5: str) -> None:
+    """Fetch a file unless it is there, and check it. A file that is there is never replaced."""
+    import pooch
+
     if path.exists():
-        _check(path, md5, f"delete {path}, and try again")
+        if (found := pooch.file_hash(str(path), "md5")) != md5:
+            raise DataError(f"the file has MD5 {found}, not {md5}; delete {path}, and try again")
         return
-    with atomic(path) as scratch:
-        try:
-            with (
-                urllib.request.urlopen(address, timeout=30) as response,
-                tqdm.wrapattr(response, "read", response.length, desc=path.name) as counted,
-                scratch.open("wb") as file,
-            ):
-                shutil.copyfileobj(counted, file)
-        except (OSError, HTTPException) as error:
-            raise DataError(f"cannot download {address} ({error}); put the file in {path.parent} yourself") from error
-        _check(scratch, md5, f"try {address} again")
-
-
-def _check(path: Path, md5: str, advice: str) -> None:
-    found = hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
-    if found != md5:
-        raise DataError(f"the file has MD5 {found}, not {md5}; {advice}")
+    try:
+        pooch.retrieve(address, f"md5:{md5}", path.name, path.parent, progressbar=True)
+    except (OSError, ValueError) as error:  # the second is for a wrong checksum
+        raise DataError(
+            f"cannot download {address} ({one_line(error)}); put the file in {path.parent} yourself"
+        ) from error

@@ -1,5 +1,6 @@
 """Training steps on JAX, tuned for a GPU: the whole step is one compiled call, and the state stays on the device."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -18,8 +19,10 @@ from trainers.run_folder import Weights
 
 State = tuple[list[Any], list[Any], list[Any]]  # trainable, other and optimizer arrays
 
-# Trying out kernels for every layer would take minutes, and gains little on networks this small.
-_QUICK_COMPILE = {"xla_gpu_autotune_level": 0, "xla_gpu_enable_triton_gemm": False}
+# Training times cuDNN's convolutions without checking each one's result (level 2), and validation does not time them.
+# Tuning Triton's matrix products as well would take minutes, for Muon's many small ones.
+_TRAINING_OPTIONS = {"xla_gpu_autotune_level": 2, "xla_gpu_enable_triton_gemm": False}
+_PREDICTING_OPTIONS = {**_TRAINING_OPTIONS, "xla_gpu_autotune_level": 0}
 
 
 class BackendLearner(KerasLearner):
@@ -30,8 +33,8 @@ class BackendLearner(KerasLearner):
             self.network = build()
         self._arrays: dict[int, Any] = {}  # by the id of their variable
         self._optimizer_arrays: list[Any] = []
-        self._forward = jax.jit(self._outputs, compiler_options=_QUICK_COMPILE)
-        self._step = jax.jit(self._learn, donate_argnums=0, compiler_options=_QUICK_COMPILE)
+        self._forward = jax.jit(self._outputs, compiler_options=_unless_set(_PREDICTING_OPTIONS))
+        self._step = jax.jit(self._learn, donate_argnums=0, compiler_options=_unless_set(_TRAINING_OPTIONS))
 
     def prepare(self, schedule: Schedule, loss: Loss) -> None:
         with _on_the_host():
@@ -98,6 +101,11 @@ class BackendLearner(KerasLearner):
 
     def save_for_inference(self, folder: Path) -> None:
         raise SdkError("a Keras run is exported through TensorFlow; set KERAS_BACKEND=tensorflow")
+
+
+def _unless_set(options: dict[str, Any]) -> dict[str, Any]:
+    """The user's XLA_FLAGS go first."""
+    return {name: value for name, value in options.items() if name not in os.environ.get("XLA_FLAGS", "")}
 
 
 def _on_the_host() -> Any:
