@@ -1,4 +1,4 @@
-"""edgesight: Chinese licence plates and small classifiers on onnxruntime, offline."""
+"""edgesight: licence plates, traffic signs, digits and your own models on onnxruntime, offline."""
 
 from sdk.errors import DeviceError, ImageError, ModelError, SdkError
 from sdk.media.drawing import draw
@@ -8,8 +8,10 @@ from sdk.plates.reader import PlateReader
 from sdk.plates.recognizer import PlateRecognizer
 from sdk.plates.segmenting import SegmentingRecognizer
 from sdk.plates.tracking import PlateTracker
-from sdk.results import Classification, Detection, Plate, Reading
+from sdk.results import Classification, Detection, Line, Plate, Reading
+from sdk.text.reader import DigitReader, TextReader
 from sdk.vision.classifier import CatClassifier, CifarClassifier, Classifier, DigitClassifier, SignClassifier
+from sdk.vision.detector import Detector
 
 __version__ = "0.1.0"
 __all__ = [
@@ -18,9 +20,12 @@ __all__ = [
     "Classification",
     "Classifier",
     "Detection",
+    "Detector",
     "DeviceError",
     "DigitClassifier",
+    "DigitReader",
     "ImageError",
+    "Line",
     "ModelError",
     "Plate",
     "PlateDetector",
@@ -32,5 +37,6 @@ __all__ = [
     "SdkError",
     "SegmentingRecognizer",
     "SignClassifier",
+    "TextReader",
     "draw",
 ]

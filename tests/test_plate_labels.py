@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdk.errors import DataError
-from sdk.plates.grammar import PROVINCES
+from sdk.plates.chinese import PROVINCES
 from tests.drawn import save
 from trainers.datasets import plates
 from trainers.synthesis.plate_designs import DESIGNS

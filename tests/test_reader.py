@@ -10,8 +10,8 @@ import pytest
 
 import sdk
 from sdk import PlateReader
-from sdk.plates.rectify import even_light
 from sdk.runtime.model_file import SHIPPED
+from sdk.vision.rectify import even_light
 from tests.drawn import CORNERS, TEXT, face, texts
 from trainers.sample_scene import draw_scene
 from trainers.synthesis.plate_designs import DESIGNS

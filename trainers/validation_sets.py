@@ -10,17 +10,18 @@ import cv2
 import numpy as np
 
 from sdk.vision.geometry import sides
-from trainers.datasets.plate_corpus import Sighting, load_corpus
+from trainers.datasets.plate_corpus import PlateSample, load_corpus
 from trainers.synthesis import camera
-from trainers.synthesis.glyphs import Glyphs
+from trainers.synthesis.chance import pick
 from trainers.synthesis.plate_designs import DESIGNS
-from trainers.synthesis.plate_staging import Stage, pick, swap_plate
+from trainers.synthesis.plate_rendering import ChinesePlates
+from trainers.synthesis.plate_staging import swap_plate
 
 
-def write_set(folder: Path, sightings: Iterable[Sighting]) -> None:
+def write_set(folder: Path, samples: Iterable[PlateSample]) -> None:
     folder.mkdir(parents=True)
     lines = []
-    for number, each in enumerate(sightings):
+    for number, each in enumerate(samples):
         name = f"{number:05}.jpg"
         (folder / name).write_bytes(cv2.imencode(".jpg", each.image)[1].tobytes())
         plate = {"text": each.text, "corners": each.corners.tolist(), "colour": each.colour}
@@ -32,11 +33,11 @@ def write_sets(data: Path, out: Path) -> None:
     held, rng = load_corpus(data)[1], np.random.default_rng(0)
     varied = held.varied_scenes
     hosts = [each for each in varied * 3 + held.scenes if sides(each.corners)[0] > 80]
-    stage = Stage(Glyphs(data / "glyphs"), held.backgrounds)
+    plates = ChinesePlates(data / "glyphs")
 
-    def rendered(number: int) -> Sighting:
+    def rendered(number: int) -> PlateSample:
         legal = [design for design in DESIGNS if design.kind != "unknown"]
-        plate = swap_plate(pick(hosts, rng), stage.face(rng, legal[number % len(legal)]), rng)
+        plate = swap_plate(pick(hosts, rng), plates.face(rng, legal[number % len(legal)]), rng)
         return replace(plate, image=camera.noise(camera.recolour(plate.image, rng, 0.5), rng, 3))
 
     write_set(out / "varied", varied)
@@ -44,7 +45,9 @@ def write_sets(data: Path, out: Path) -> None:
     write_set(out / "crops", held.crops)
     write_set(out / "pasted", (swap_plate(pick(hosts, rng), crop, rng) for crop in held.crops[::2]))
     write_set(out / "rendered", map(rendered, range(800)))
-    write_set(out / "no-plate", [Sighting(image, np.zeros((4, 2)), None) for image in held.backgrounds] + held.foreign)
+    write_set(
+        out / "no-plate", [PlateSample(image, np.zeros((4, 2)), None) for image in held.backgrounds] + held.foreign
+    )
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ CHINESE = TextFormat(
         Pattern("macau", f"粤Z{_SERIAL}{{4}}澳", colours=("black",)),
         Pattern("embassy", "[0-9]{6}使|使[0-9]{6}", colours=("black",)),
         Pattern("consulate", f"[{PROVINCES}]{_SERIAL}{{5}}领", colours=("black",)),
-        Pattern("military", f"[{LETTERS}]{{2}}[0-9]{{5}}", 0.8, ("white",)),
+        Pattern("military", f"(?!WJ)[{LETTERS}]{{2}}[0-9]{{5}}", 0.8, ("white",)),  # WJ plates are longer
     ),
     layouts={
         TWO_ROWS: (Row((0.18, 0.0, 0.82, 0.42), 5 / 16), Row((0.01, 0.33, 0.99, 1.0), 11 / 16)),

@@ -9,6 +9,7 @@ import numpy as np
 
 from sdk.errors import ModelError
 from sdk.runtime.model import Model
+from sdk.runtime.spec import ModelSpec
 from sdk.text.ctc import Texts, choose, likely_texts
 from sdk.text.format import ONE_ROW, TextFormat
 from sdk.vision.rectify import even_light
@@ -42,29 +43,25 @@ class Look:
         return max(answers, key=answers.__getitem__)
 
 
-class ViewReader:
-    """A recogniser's network and the search over its output. The `home` region is taken to be as common as the rest."""
+class LookDecoder:
+    """Makes looks of a recogniser's outputs. The `home` region is taken to be as common as all the others together."""
 
-    def __init__(self, model: Model, home: str | None = None) -> None:
-        spec = model.spec
+    def __init__(self, spec: ModelSpec, home: str | None = None) -> None:
         if spec.text is None or "layout" not in spec.traits:
-            raise ModelError(f"{model.origin} does not say what its plates look like; export it again")
-        self.model, self.text_format = model, spec.text
+            raise ModelError("the recogniser does not say what its plates look like; export it again")
+        self._spec, self.text_format = spec, spec.text
         self._trait_starts = [0, *accumulate(map(len, spec.traits.values()))]
         self._regions = [spec.labels.index(region) for region in spec.text.regions]
         self._home = spec.text.regions.index(home) if home else None
 
-    def read(self, views: Sequence[np.ndarray]) -> list[Look]:
-        """A look for each view of the model's size."""
-        if not views:
-            return []
-        logits, trait_logits = self.model.run(np.array([even_light(view) for view in views]))
+    def decode(self, logits: np.ndarray, trait_logits: np.ndarray) -> list[Look]:
+        """A look for each view of a batch."""
         columns = softmax(logits)
         if self._home is not None:
             self._favour_home(columns)
         return [
             make_look(self._texts(each), self._traits(odds), self.text_format)
-            for each, odds in zip(columns, np.exp(trait_logits.astype(float)).tolist(), strict=True)
+            for each, odds in zip(columns, np.exp(trait_logits, dtype=float).tolist(), strict=True)
         ]
 
     def _favour_home(self, columns: np.ndarray) -> None:
@@ -75,21 +72,33 @@ class ViewReader:
 
     def _texts(self, columns: np.ndarray) -> Texts:
         texts: Texts = {}
-        for stamped, chance in likely_texts(columns, self.model.spec.labels).items():
+        for stamped, chance in likely_texts(columns, self._spec.labels).items():
             written = self.text_format.as_written(stamped)
             texts[written] = texts.get(written, 0.0) + chance
         return texts
 
     def _traits(self, odds: list[float]) -> Traits:
         traits = {}
-        for (trait, answers), start in zip(self.model.spec.traits.items(), self._trait_starts, strict=False):
+        for (trait, answers), start in zip(self._spec.traits.items(), self._trait_starts, strict=False):
             own = odds[start : start + len(answers)]
             total = sum(own)
             traits[trait] = {answer: each / total for answer, each in zip(answers, own, strict=True)}
         return traits
 
 
+class ViewReader:
+    """A recogniser's network, and the search over its output."""
+
+    def __init__(self, model: Model, home: str | None = None) -> None:
+        self.model, self.decoder = model, LookDecoder(model.spec, home)
+
+    def read(self, views: Sequence[np.ndarray]) -> list[Look]:
+        """A look for each view of the model's size."""
+        return self.decoder.decode(*self.model.run(np.array([even_light(view) for view in views]))) if views else []
+
+
 def make_look(texts: Texts, traits: Traits, text_format: TextFormat) -> Look:
+    """A look with the best of the texts chosen."""
     return Look(texts, *choose(texts, text_format), traits)
 
 

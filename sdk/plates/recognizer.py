@@ -83,7 +83,7 @@ class PlateRecognizer:
         self.home_province = home_province
         self.confidence = Confidence(self.model.spec.confidence)
         self._first_reader = ViewReader(self.model, home_province)
-        self.text_format = self._first_reader.text_format
+        self.text_format = self._first_reader.decoder.text_format
 
     @property
     def device(self) -> str:

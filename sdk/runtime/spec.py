@@ -45,7 +45,7 @@ class ModelSpec:
     doubts_blanks: bool = False  # a picture of one flat colour is no class; never so where classes may be colours
     crop_share: float = 1.0  # of the picture's side, kept by the fit "crop"
     padding: int = 114  # the grey that fills what a picture leaves of the input
-    interpolation: Literal["area", "linear"] = "area"  # how a picture is reduced; "linear" skips pixels
+    interpolation: Literal["area", "linear", "nearest"] = "area"  # how a picture is reduced; the last two skip pixels
     min_width: int = 0  # to which the fit "line" pads a short line
     outputs: tuple[str, ...] = ()  # what each output holds, where the kind leaves a choice
     traits: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the classes of each side question, in order

@@ -64,7 +64,7 @@ class Finder:
             left, top, right, bottom = (int(edge * image.shape[1] / frame.width) for edge in search.box)
             image = image[min(top, len(image) - 1) : max(bottom, top + 1), left : max(right, left + 1)]
         pyramid = plan_pyramid(width, height, search.scale, self.scan)
-        packed = pyramid.pack(image, self.model.spec.padding)
+        packed = pyramid.pack(image, self.model.spec)
         return pyramid, cv2.cvtColor(packed, cv2.COLOR_BGR2RGB) if self.model.spec.colour == "rgb" else packed
 
     def _proposals(self, grid: np.ndarray, floor: float, pyramid: Pyramid, search: Search) -> Detections:

@@ -4,14 +4,18 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from sdk.media.resizing import resize
-from sdk.runtime.spec import Scan
+from sdk.runtime.spec import ModelSpec, Scan
+from sdk.vision.rectify import LARGEST_SOURCE
 
 _GAP = 4  # pixels between two levels
 _LONGEST_OBJECT = 5  # in its own heights; a long, low picture holds nothing wider
-_MOST_SKIPPED = 5.4  # bilinear sampling skips pixels; beyond this reduction, they are averaged in
+_MOST_SKIPPED = 5.4  # the quick kinds of sampling skip pixels; beyond this reduction, more are averaged in
+_BAND_PIXELS = 65_536  # OpenCV hands larger outputs to its own threads, whatever `threads` says
+_NEAREST = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
 
 
 @dataclass(frozen=True)
@@ -23,14 +27,17 @@ class Pyramid:
     origins: np.ndarray  # each level's top left corner, less half the gap
     zooms: np.ndarray  # the picture's pixels to one of each level's, across and down
 
-    def pack(self, image: np.ndarray, padding: int) -> np.ndarray:
-        """The input. `image` is the picture at any scale."""
-        packed = np.full((self.size[1], self.size[0], 3), padding, np.uint8)
-        level = image
-        for left, top, width, height in self.places:
-            is_finest = level is image
-            samples = 1 if is_finest and level.shape[1] / width < _MOST_SKIPPED else 2
-            level = packed[top : top + height, left : left + width] = resize(level, (width, height), samples)
+    def pack(self, image: np.ndarray, spec: ModelSpec) -> np.ndarray:
+        """The input of this model. `image` is the picture at any scale."""
+        packed = np.full((self.size[1], self.size[0], 3), spec.padding, np.uint8)
+        finest, *coarser = (packed[top : top + height, left : left + width] for left, top, width, height in self.places)
+        step = image.shape[1] / finest.shape[1]
+        if spec.interpolation == "nearest" and step < _MOST_SKIPPED and max(image.shape) <= LARGEST_SOURCE:
+            _sample_nearest(image, finest)
+        else:
+            finest[:] = resize(image, finest.shape[1::-1], 1 if step < _MOST_SKIPPED else 2)
+        for source, level in zip([finest, *coarser], coarser, strict=False):
+            level[:] = resize(source, level.shape[1::-1], 2)
         return packed
 
     def to_picture(self, quads: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -62,3 +69,15 @@ def plan_pyramid(width: int, height: int, scale: float, scan: Scan) -> Pyramid:
     places = min(strip(is_below=True), strip(is_below=False), key=lambda each: math.prod(input_size(each)))
     origins = np.array([place[:2] for place in places], np.float32) - _GAP / 2
     return Pyramid(input_size(places), places, origins, np.array([width, height], np.float32) / np.float32(sizes))
+
+
+def _sample_nearest(image: np.ndarray, level: np.ndarray) -> None:
+    """Most of the time goes in fetching the photo from memory, and this fetches half of what bilinear sampling does."""
+    height, width = level.shape[:2]
+    across, down = image.shape[1] / width, image.shape[0] / height
+    matrix = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
+    rows = max(_BAND_PIXELS // width, 1)
+    for top in range(0, height, rows):
+        band = level[top : top + rows]
+        cv2.warpAffine(image, matrix, (width, len(band)), band, _NEAREST, cv2.BORDER_REPLICATE)
+        matrix[1, 2] += rows * down

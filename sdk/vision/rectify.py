@@ -9,25 +9,34 @@ from sdk.media.frame import Frame
 from sdk.vision.geometry import rectangle, sides
 
 _BAND_PIXELS = 16_384  # OpenCV hands larger warps to its own threads, whatever `threads` says
-_LARGEST_SOURCE = 32_000  # pixels a side; OpenCV 4 addresses the source with 16 bits
-_MOST_SKIPPED = 2.4  # bilinear sampling skips pixels; beyond this reduction, several samples are averaged
+LARGEST_SOURCE = 32_000  # pixels a side; OpenCV 4 addresses the source with 16 bits
+_MOST_SKIPPED = 2.4
 _MAX_SAMPLES = 4
 _LEAST_RANGE = 40  # grey levels; a flatter view is mostly noise, and is not stretched further
 _WARP_FLAGS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
-def cut(frame: Frame, quad: np.ndarray, size: tuple[int, int], scale: float = 1.0) -> np.ndarray:
+def cut(
+    frame: Frame, quad: np.ndarray, size: tuple[int, int], scale: float = 1.0, most_skipped: float = _MOST_SKIPPED
+) -> np.ndarray:
     """`warp` from a frame that is decoded at `scale` or finer. The quad is in the whole picture's pixels."""
     image = frame.pixels(scale)
-    return warp(image, quad if image.shape[1] == frame.width else quad * np.float32(image.shape[1] / frame.width), size)
+    if image.shape[1] != frame.width:
+        quad = quad * np.float32(image.shape[1] / frame.width)
+    return warp(image, quad, size, most_skipped)
 
 
-def warp(image: np.ndarray, quad: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """The quad's contents, upright at `size`. Beyond the picture, its edge is repeated."""
-    if max(image.shape) > _LARGEST_SOURCE:
+def warp(image: np.ndarray, quad: np.ndarray, size: tuple[int, int], most_skipped: float = _MOST_SKIPPED) -> np.ndarray:
+    """The quad's contents, upright at `size`. Beyond the picture, its edge is repeated.
+
+    Bilinear sampling skips pixels. Where the quad is reduced by more than `most_skipped`, more are averaged in.
+    """
+    if max(image.shape) > LARGEST_SOURCE:
         left, top = np.clip(quad.min(0) - 2, 0, np.subtract(image.shape[1::-1], 1)).astype(int)
-        return warp(image[top : top + _LARGEST_SOURCE, left : left + _LARGEST_SOURCE], quad - (left, top), size)
-    samples = min(int(sides(quad)[0] / size[0] / _MOST_SKIPPED) + 1, _MAX_SAMPLES)
+        return warp(
+            image[top : top + LARGEST_SOURCE, left : left + LARGEST_SOURCE], quad - (left, top), size, most_skipped
+        )
+    samples = min(int(sides(quad)[0] / size[0] / most_skipped) + 1, _MAX_SAMPLES)
     width, height = size[0] * samples, size[1] * samples
     matrix = cv2.getPerspectiveTransform(_pixel_corners(width, height), np.asarray(quad - 0.5, np.float32))
     if width * height <= _BAND_PIXELS:

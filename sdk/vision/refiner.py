@@ -18,6 +18,7 @@ from sdk.vision.suppression import suppress_by_quads
 SURROUNDINGS = rectangle(-0.3, -0.55, 1.3, 1.55)  # what the network sees, in shares of the proposal
 # Its output is a logit, the corners' offsets in shares of the proposal, and perhaps a logit for each neighbour.
 OFFSETS, NEIGHBOURS = slice(1, 9), slice(9, 11)
+MOST_SKIPPED = 8  # corners show through aliasing that would spoil characters
 
 _NEIGHBOUR_PLACES = (0, -1.1, 1, -0.1), (0, 1.1, 1, 2.1)  # right above and right below, where one proposal hides two
 _SETTLED_ACROSS, _SETTLED_DOWN = 0.13, 0.3  # a corner that moves further than this gets another look
@@ -72,7 +73,7 @@ class Refiner:
         ]
 
     def _view(self, frame: Frame, quad: np.ndarray, scale: float) -> np.ndarray:
-        return stretch_contrast(cut(frame, project(SURROUNDINGS, quad), self.model.spec.size, scale))
+        return stretch_contrast(cut(frame, project(SURROUNDINGS, quad), self.model.spec.size, scale, MOST_SKIPPED))
 
 
 def _is_settled(offsets: list[float]) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sdk.errors import DataError
-from sdk.plates.grammar import is_legal
+from sdk.plates.chinese import CHINESE
 from trainers.datasets.plate_labels import LabelledPhoto, PlateLabel, plate_text, tidy
 
 # Area, tilt, box, corners, characters, brightness and blur, with dashes between.
@@ -23,7 +23,9 @@ _REMEDY = "pass a label file in place of the folder"
 def read_names(paths: list[Path]) -> list[LabelledPhoto]:
     """The pictures with the labels in their names. Raises DataError for a name that holds none."""
     photos = [_from_name(path) for path in paths]
-    texts = {plate.text for photo in photos for plate in photo.plates if plate.text and not is_legal(plate.text)}
+    texts = {
+        plate.text for photo in photos for plate in photo.plates if plate.text and not CHINESE.is_legal(plate.text)
+    }
     if len(texts) > 1 and len({re.sub(r"\d", "", text) for text in texts}) == 1:
         examples = " and ".join(sorted(texts)[:2])
         raise DataError(f"names such as {examples} differ only in their numbers, so they are no plates; {_REMEDY}")
@@ -59,7 +61,7 @@ def _chinese_text(name: str) -> str | None:
     for count in range(1, _MOST_WORDS + 1):
         for start in range(len(words)):
             text = tidy("".join(words[start : start + count]))
-            if is_legal(text):
+            if CHINESE.is_legal(text):
                 return text
     return None
 

@@ -1,9 +1,10 @@
-"""The shipped plate recogniser: convolutions and CTC, with colour and layout heads (Keras)."""
+"""The shipped plate recogniser: convolutions and CTC, with heads for colour, layout and cover (Keras)."""
+
+from functools import partial
 
 import keras
 from keras import layers
 
-from sdk.plates.grammar import COLOURS, Layout
 from sdk.runtime.spec import ModelSpec
 from trainers.datasets import credits
 from trainers.keras_backend.layers import conv, pixels, residual
@@ -17,12 +18,18 @@ def network(spec: ModelSpec) -> keras.Model:
     x = residual(conv(x, 48, 3, 2))
     x = residual(residual(conv(x, 96, 3, 2)))
     x = residual(conv(x, 192, (4, 1), pad=False), (1, 3))
+    return keras.Model(image, heads(x, spec))
+
+
+def heads(x: keras.KerasTensor, spec: ModelSpec) -> list[keras.KerasTensor]:
+    """The text's logits and the traits', from one row of features."""
     # Two steps a column leave room for the blank between doubled characters.
     symbols = len(spec.labels) + 1
     columns = layers.Reshape((2 * x.shape[2], symbols))(layers.Conv2D(2 * symbols, 1, name="text_head")(x))
-    whole = conv(conv(x, 16, 1), 64, (1, x.shape[2]), pad=False)
-    traits = layers.Flatten()(layers.Conv2D(len(COLOURS) + len(Layout), 1, name="traits_head")(whole))
-    return keras.Model(image, [columns, traits])
+    whole = conv(conv(x, 32, 1), 64, (1, x.shape[2]), pad=False)
+    traits = layers.Conv2D(sum(map(len, spec.traits.values())), 1, name="traits_head")(whole)
+    return [columns, layers.Flatten()(traits)]
 
 
-RECIPE = Recipe("keras", ReadingTask, credits.PLATES, network, Schedule("muon", 0.005, batch=64, epochs=32))
+DATA = partial(ReadingTask, companion="plate-recognizer-large")
+RECIPE = Recipe("keras", DATA, credits.PLATES, network, Schedule("muon", 0.005, batch=64, epochs=100))

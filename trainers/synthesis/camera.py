@@ -61,9 +61,11 @@ def headlamp(image: np.ndarray, rng: Generator) -> np.ndarray:
     height, width = image.shape[:2]
     across = np.exp(-(((np.arange(width) / width + rng.uniform(0, 0.5)) / rng.uniform(0.3, 0.7)) ** 2))
     down = np.linspace(rng.uniform(0.55, 1), rng.uniform(0.55, 1), height)
-    glare = (rng.uniform(120, 280) * np.outer(down, across[:: rng.choice([-1, 1])])).astype(np.float32)
-    dimmed = cv2.addWeighted(image, rng.uniform(0.25, 0.7), cv2.merge([glare] * 3), 1, 0, dtype=cv2.CV_8U)
-    return noise(dimmed, rng, rng.uniform(1, 5))
+    glare = (rng.uniform(100, 290) * np.outer(down, across[:: rng.choice([-1, 1])])).astype(np.float32)
+    contrast = max(cv2.meanStdDev(image)[1].mean(), 15)
+    dimming = min(rng.uniform(7, 35) / contrast, 1)  # a picture that is dim already would be lost in the noise
+    dimmed = cv2.addWeighted(image, dimming, cv2.merge([glare] * 3), 1, 0, dtype=cv2.CV_8U)
+    return noise(dimmed, rng, rng.uniform(1, 6.5))
 
 
 def blur(image: np.ndarray, rng: Generator, radius: float) -> np.ndarray:
@@ -83,6 +85,24 @@ def blur(image: np.ndarray, rng: Generator, radius: float) -> np.ndarray:
         image, (max(round(width * scale), 2), max(round(height * scale), 2)), interpolation=cv2.INTER_AREA
     )
     return cv2.resize(jpeg(small, rng) if choice < 0.8 else small, (width, height))
+
+
+def motion(image: np.ndarray, rng: Generator, length: float) -> np.ndarray:
+    """A streak of `length` pixels, mostly across, as a passing car leaves."""
+    angle = rng.normal(0, 0.25) if rng.random() < 0.7 else rng.uniform(0, np.pi)
+    reach = np.array([np.cos(angle), 0.6 * np.sin(angle)]) * length / 2
+    centre = np.abs(reach).astype(int) + 1
+    streak = np.zeros(2 * centre[::-1] + 1, np.float32)
+    cv2.line(streak, np.int32(centre + 0.5 - reach).tolist(), np.int32(centre + 0.5 + reach).tolist(), 1)
+    return cv2.filter2D(image, -1, streak / streak.sum())
+
+
+def overexpose(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """A flash or a long exposure: light strokes bloom and burn out, and paints fade."""
+    bloomed = cv2.addWeighted(image, 1, cv2.blur(image, (3, 3)), rng.uniform(0, 0.8), 0, dtype=cv2.CV_32F)
+    lift, mean = rng.uniform(0, 60), sum(cv2.mean(bloomed)) / 3
+    gain = min(rng.uniform(1.1, 2.3) * 255 / max(float(bloomed.max()), 60), (240 - lift) / max(mean, 1))
+    return cv2.convertScaleAbs(bloomed, alpha=gain, beta=lift)
 
 
 def jpeg(image: np.ndarray, rng: Generator) -> np.ndarray:

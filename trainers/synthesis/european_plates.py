@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sdk.plates.grammar import Layout
+from sdk.text.format import ONE_ROW
 from sdk.vision.geometry import frame_of
-from trainers.datasets.plate_corpus import Sighting
+from trainers.datasets.plate_corpus import PlateSample
 from trainers.synthesis import plate_trim as trim
 from trainers.synthesis.dies import HEIGHT, Dies, Foundry
 from trainers.synthesis.european_designs import DESIGNS, MARKS, ODD_PAINTS, OTHERS, Design, without_marks
@@ -39,7 +39,7 @@ class EuropeanPlates:
         self._shares = np.cumsum([design.share for design in designs])
         self._small_print = trim.SmallPrint(self.foundry)
 
-    def face(self, rng: Generator, text: str | None = None, rows: int | None = None) -> Sighting:
+    def face(self, rng: Generator, text: str | None = None, rows: int | None = None) -> PlateSample:
         """A plate that fills its picture. `text`, which may have marks, and `rows` are chosen unless given."""
         design = self._designs[np.searchsorted(self._shares, rng.random() * self._shares[-1])]
         text = text or design.random_text(rng)
@@ -65,10 +65,10 @@ class EuropeanPlates:
         trim.screws(face, rng)
         if rng.random() < 0.35:
             face = weather(face, rng)
-        layout = Layout.ONE_ROW if rows == 1 else Layout.TWO_ROWS
-        return Sighting(face, frame_of(face), without_marks(text), ground_name, layout, "rendered")
+        layout = ONE_ROW if rows == 1 else "two-rows"
+        return PlateSample(face, frame_of(face), without_marks(text), ground_name, layout, "rendered")
 
-    def in_holder(self, plate: Sighting, rng: Generator) -> Sighting:
+    def in_holder(self, plate: PlateSample, rng: Generator) -> PlateSample:
         """The plate in a dealer's holder, which then fills the picture."""
         return trim.in_holder(plate, self._small_print, rng)
 

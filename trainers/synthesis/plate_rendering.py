@@ -1,27 +1,52 @@
-"""Drawing the face of a plate, new or worn."""
+"""Drawing the face of a Chinese plate, new or worn."""
+
+from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sdk.plates.grammar import as_stamped
+from sdk.plates.chinese import CHINESE
+from sdk.vision.geometry import frame_of
+from trainers.datasets.plate_corpus import PlateSample
 from trainers.synthesis.glyphs import Glyphs
-from trainers.synthesis.plate_designs import Design
+from trainers.synthesis.plate_designs import DESIGNS, Design
 
 # Two BGR shades of each paint; a plate gets one in between.
 _PAINTS = {
     "blue": ((125, 35, 5), (235, 125, 35)),
     "yellow": ((0, 150, 215), (70, 220, 245)),
     "green": ((90, 200, 30), (170, 230, 140)),
+    "dark-green": ((40, 90, 10), (110, 160, 60)),
     "white": ((195, 200, 200), (255, 255, 255)),
     "black": ((5, 5, 5), (55, 50, 50)),
     "red": ((20, 20, 170), (70, 60, 235)),
 }
 
 
+_SHARES = np.cumsum([design.share for design in DESIGNS])
+
+
+class ChinesePlates:
+    """Draws plates of every design, with the glyphs of this folder or else the bundled font's."""
+
+    def __init__(self, glyphs: Path | None = None) -> None:
+        self._glyphs = Glyphs(glyphs)
+
+    def face(self, rng: Generator, design: Design | None = None) -> PlateSample:
+        """A plate that fills its picture."""
+        design = design or DESIGNS[_SHARES.searchsorted(rng.random() * _SHARES[-1])]
+        text = design.random_text(rng)
+        face = render_face(design, text, self._glyphs, rng, from_font=rng.random() < 0.1)
+        if rng.random() < 0.5:
+            face = weather(face, rng)
+        return PlateSample(face, frame_of(face), text, design.colour, design.blank.layout, "rendered")
+
+
 def render_face(
     design: Design, text: str, glyphs: Glyphs, rng: Generator, *, pixels_a_mm: float = 0.4, from_font: bool = False
 ) -> np.ndarray:
+    """The plate, filling its picture. With `from_font`, the bundled font stands in for the standard's dies."""
     blank = design.blank
     width, height = (round(side * pixels_a_mm) for side in blank.size)
 
@@ -33,7 +58,7 @@ def render_face(
         return dull + (bright - dull) * np.float32(rng.random())
 
     ground = np.empty((height, width, 3), np.uint8)
-    ground[0] = paint(design.colour.rpartition("-")[2])
+    ground[0] = paint(design.colour.removeprefix("yellow-"))
     if design.colour == "yellow-green":
         ground[0, : at(137)[0]] = paint("yellow")
     ground[1:] = ground[0]
@@ -43,20 +68,27 @@ def render_face(
 
     ink = np.zeros((height, width), np.uint8)
     colours = np.empty_like(ground)
-    colours[0] = paint("white" if design.colour in ("blue", "black") else "black")
+    colours[0] = paint("white" if design.colour in ("blue", "black", "dark-green") else "black")
     jitter = rng.integers(-1, 2, (len(text), 2)) * (rng.random((len(text), 2)) < 0.3)
     other_typeface = rng.random() < 0.2  # provinces' dies differ between makers
-    for character, (left, top, *size, style), nudge in zip(as_stamped(text), blank.slots, jitter, strict=True):
+    red_until = rng.choice([0, 60, 130]) if design.colour == "white" else 0  # military plates begin in red
+    for character, (left, top, *size, style), nudge in zip(CHINESE.as_stamped(text), blank.slots, jitter, strict=True):
         in_font = from_font or (other_typeface and not character.isascii())
         slot_width, slot_height = at(*size)
         mask = glyphs.mask(character, "font" if in_font else style, (slot_width, slot_height))
         x, y = at(left, top) + nudge
         ink[y : y + slot_height, x : x + slot_width] = mask
-        if character == "警" or (character in "使领" and rng.random() < 0.5):
+        if (
+            character == "警"
+            or (character in "使领" and rng.random() < 0.5)
+            or design.colour == "white"
+            and design.kind != "police"
+            and left < red_until
+        ):
             colours[0, x : x + slot_width] = paint("red")
     colours[1:] = colours[0]
 
-    if "green" in design.colour:
+    if design.colour in ("green", "yellow-green"):
         cv2.circle(ground, at(*blank.dot), at(12)[0], (170, 170, 90), -1, cv2.LINE_AA)
     else:
         cv2.circle(ink, at(*blank.dot), at(4.5)[0], 255, -1, cv2.LINE_AA)

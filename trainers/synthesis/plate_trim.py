@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from trainers.datasets.plate_corpus import Sighting
+from trainers.datasets.plate_corpus import PlateSample
+from trainers.synthesis.chance import pick
 from trainers.synthesis.dies import HEIGHT, Foundry
-from trainers.synthesis.plate_staging import pick
 
 Box = tuple[int, int, int, int]  # left, top, right and bottom
 Colour = tuple[float, ...]
@@ -175,7 +175,7 @@ def screws(face: np.ndarray, rng: Generator) -> None:
                 cv2.circle(face, (round(x * width), round(y * height)), radius, shade, -1, cv2.LINE_AA)
 
 
-def in_holder(plate: Sighting, small_print: SmallPrint, rng: Generator) -> Sighting:
+def in_holder(plate: PlateSample, small_print: SmallPrint, rng: Generator) -> PlateSample:
     """The plate in a frame whose lower bar carries a dealer's lettering."""
     side, top, bar = (int(value) for value in rng.integers((1, 1, 5), (6, 5, 13)))
     ground, ink = pick([("black", "white")] * 5 + [("white", "black"), ("white", "blue"), ("black", "yellow")], rng)

@@ -1,4 +1,4 @@
-"""The refiner's task: the surroundings of a proposal in; whether it is a plate, and its corners, out."""
+"""The refiner's task: a proposal's surroundings in; whether it is a plate, its corners and its neighbours out."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,117 +7,177 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sdk import PlateDetector, PlateRecognizer
-from sdk.plates.grammar import Layout
-from sdk.plates.rectify import SURROUNDINGS, stretch_contrast, surroundings, warp
+from sdk.media.frame import ArrayFrame
+from sdk.plates.detector import PlateDetector
+from sdk.plates.looks import ViewReader
+from sdk.runtime.model import Model
 from sdk.runtime.spec import ModelSpec
-from sdk.vision.geometry import UNIT_SQUARE, frame_of, from_pose, overlap, rectangle, to_pose
+from sdk.vision.finder import Search
+from sdk.vision.geometry import UNIT_SQUARE, frame_of, from_pose, homography, overlap, project, rectangle, to_pose
+from sdk.vision.rectify import stretch_contrast, warp
+from sdk.vision.refiner import MOST_SKIPPED, NEIGHBOURS, OFFSETS, SURROUNDINGS
 from sdk.vision.scores import logit
-from trainers.datasets.plate_corpus import Corpus, Sighting, load_corpus
+from trainers.datasets.plate_corpus import NOT_A_PLATE, Corpus, PlateSample, load_corpus
 from trainers.synthesis import plate_views
-from trainers.synthesis.glyphs import Glyphs
-from trainers.synthesis.plate_staging import Stage, pick, swap_plate
+from trainers.synthesis.chance import pick
+from trainers.synthesis.plate_covers import cover
+from trainers.synthesis.plate_mix import AnyPlates
+from trainers.synthesis.plate_staging import Scenery, swap_plate, with_neighbour
 from trainers.tasks import losses
-from trainers.tasks.sampled import Sample, SampledTask, stack
-from trainers.tasks.task import Ops, Tensor, Verdict
+from trainers.tasks.sampled import SampledTask
+from trainers.tasks.task import Ops, Sample, Tensor, Verdict, stack
 
 SPEC = ModelSpec("plate-refiner", 40, 80, thresholds={"plate": 0.3})
+
+# A target is whether it is a plate, the weight of its corners, their offsets, and whether a plate is above and below.
+_OFFSETS, _NEIGHBOURS = slice(2, 10), slice(10, 12)
 _CORNER_TOLERANCE = np.array([0.06, 0.18] * 4)  # shares of the plate's width and height that reading survives
-
-
-def _as_proposed(corners: np.ndarray, rng: Generator) -> np.ndarray:
-    """The corners with a detector's errors, from slight (a second look) to gross."""
-    pose = to_pose(corners)
-    errors = rng.standard_normal(7) * rng.uniform(0.25, 1.3)
-    width, height = np.exp(pose[2:4])
-    pose[:2] += errors[:2] * (0.075 * width, 0.03 * width + 0.06 * height)
-    pose[2:4] += 0.1 * errors[2] + errors[3:5] * (0.06, 0.14)
-    pose[4] += 0.09 * errors[5]
-    pose[5] = rng.uniform(0.4, 1) * (pose[5] - pose[4]) + pose[4] + 0.12 * errors[6]
-    return from_pose(pose)
-
-
-def _sample(plate: Sighting, rng: Generator, worsen: bool = True) -> Sample:
-    """The target is whether it is a plate, the weight of the corners, and their offsets in shares of the proposal."""
-    seen = surroundings(_as_proposed(plate.corners, rng))
-    if rng.random() < 0.3:  # seen from the side, the far end is smaller and its characters are crowded
-        taper, centre = rng.uniform(-0.3, 0.3), plate.corners.mean(0)
-        depths = 1 + taper * np.array([[-1], [1], [1], [-1]])
-        seen = (centre + (seen - centre) / depths).astype(np.float32)
-    view = warp(plate.image, seen, SPEC.size)
-    if worsen:
-        view = plate_views.degrade(view, rng, 0.9)[0]
-    to_shares = cv2.getPerspectiveTransform(seen, rectangle(*SURROUNDINGS))
-    offsets = cv2.perspectiveTransform(plate.corners[None], to_shares)[0] - UNIT_SQUARE
-    is_plate = plate.layout != Layout.NOT_A_PLATE
-    # A crop's edges are only roughly the plate's.
-    weight = is_plate * (1.0 if plate.source.startswith(("ccpd", "web", "rendered")) else 0.1)
-    return stretch_contrast(view), np.array([is_plate, weight, *offsets.ravel()], np.float32)
+_ROUGH_CORNERS = 0.1  # the weight of a crop's edges or a box's, which are only roughly the plate's
+_PLATE_SHAPE = rectangle(0, 0, 3.14, 1)
+_FALSE_PROPOSAL_THRESHOLD, _MOST_FALSE_A_PHOTO = 0.12, 8
 
 
 class RefiningTask(SampledTask):
+    """Learns from the plate data in a folder."""
+
     spec = SPEC
     epoch_size = 64_000
     shows = 4
 
     def __init__(self, folder: Path) -> None:
         self._corpus, held = load_corpus(folder)
-        self._stage = Stage(Glyphs(folder / "glyphs"), self._corpus.backgrounds)
+        self._scenery = Scenery(self._corpus.backgrounds)
+        self._faces = AnyPlates(folder, min(10 * len(self._corpus.scenes), 3000))
         rng = np.random.default_rng(0)
-        real = held.patches + held.scenes * 2
-        real += _false_proposals(held, rng)
+        real = held.patches + held.scenes * 2 + _false_proposals(held, rng)
         self._false = _false_proposals(self._corpus, rng)
-        self.validation = stack(_sample(plate, rng, worsen=False) for plate in real)
+        self.validation = stack(_sample_of(plate, _view_of(plate, plate.corners, rng)) for plate in real)
 
     def sample(self, rng: Generator) -> Sample:
+        choice = rng.random()
+        if choice < 0.24:
+            plate = pick(self._false, rng)
+        elif choice < 0.28:
+            plate = self._scenery.lettering(rng)
+        else:
+            plate = self._plate(rng)
+        proposed, neighbours = plate.corners, [0.0, 0.0]
+        if plate.layout != NOT_A_PLATE and not plate.is_crop and rng.random() < 0.16:
+            plate, proposed, neighbours = self._in_company(plate, rng)
+        if rng.random() < 0.07:  # the corners lie outside the picture, and are wanted all the same
+            whole, plate = plate, plate_views.cut_off(plate, rng, rng.uniform(-0.05, 0.3))
+            proposed = proposed + (plate.corners[0] - whole.corners[0])
+        view, seen = _view_of(plate, proposed, rng)
+        if rng.random() < 0.06:
+            view[10:30, 15:65] = cover(view[10:30, 15:65].copy(), rng, self._scenery.backdrop(rng, (50, 20))).view
+        return _sample_of(plate, (plate_views.degrade(view, rng, 1.1)[0], seen), neighbours)
+
+    def repeat(self, sample: Sample, rng: Generator) -> Sample:
+        return sample
+
+    def _plate(self, rng: Generator) -> PlateSample:
         corpus, choice = self._corpus, rng.random()
-        if choice < 0.22:
-            return _sample(pick(self._false, rng), rng)
-        if choice < 0.26:
-            return _sample(self._stage.lettering(rng), rng)
-        plate = pick(corpus.varied_scenes if rng.random() < 0.2 else corpus.patches, rng)
-        if choice < 0.46:
-            plate = swap_plate(plate, self._stage.face(rng), rng)
-        elif choice < 0.53:
-            plate = self._stage.mount(self._stage.face(rng), rng, margin=pick([0, 0.5, 0.5], rng))
-        elif choice < 0.60:
-            plate = swap_plate(plate, pick(corpus.crops, rng), rng)
-        elif choice < 0.62:
-            plate = pick(corpus.crops, rng)
-        if rng.random() < 0.05:  # the corners lie outside the picture, and are wanted all the same
-            plate = plate_views.cut_off(plate, rng)
-        return _sample(plate, rng)
+        if choice < 0.1:
+            return self._scenery.mount(self._faces.face(rng), rng, margin=pick([0, 0.05, 0.4, 0.4], rng))
+        if choice < 0.14:
+            return pick(corpus.crops, rng)
+        if choice < 0.2:
+            return pick(pick([corpus.foreign, corpus.camera_scenes], rng) or corpus.scenes, rng)
+        host = pick(corpus.varied_scenes if rng.random() < 0.18 else corpus.patches, rng)
+        if choice < 0.5:
+            return swap_plate(host, self._faces.face(rng), rng)
+        return swap_plate(host, pick(corpus.crops, rng), rng) if choice < 0.58 else host
+
+    def _in_company(self, plate: PlateSample, rng: Generator) -> tuple[PlateSample, np.ndarray, list[float]]:
+        """With a board or a second plate beside it, which the proposal may take in as well."""
+        is_plate = rng.random() < 0.45
+        face = self._faces.face(rng).image if is_plate else self._scenery.board(rng)
+        plate, other = with_neighbour(plate, face, rng, is_plate)
+        is_above, proposed = other[0, 1] < plate.corners[0, 1], plate.corners.copy()
+        if rng.random() < 0.6:
+            # Of two plates the one nearer the middle is wanted, so the proposal takes in only part of the other.
+            edge, share = [0, 1] if is_above else [2, 3], rng.uniform(0, 0.75 if is_plate else 1.05)
+            proposed[edge] += (other[edge] - proposed[edge]).mean(0) * np.float32(share)
+        return plate, proposed, [is_plate and is_above, is_plate and not is_above]
 
     def loss(self, ops: Ops, targets: Tensor, outputs: Tensor) -> Tensor:
         presence = losses.binary_cross_entropy(ops, targets[:, 0], outputs[:, 0])
-        corners = ops.sum(ops.abs(outputs[:, 1:] - targets[:, 2:]) * np.array([2.5, 1.0] * 4, np.float32), -1)
-        return ops.mean(presence + targets[:, 1] * corners)
+        misses = ops.abs(outputs[:, OFFSETS] - targets[:, _OFFSETS]) * np.array([2.5, 1.0] * 4, np.float32)
+        loss = presence + targets[:, 1] * ops.sum(misses, -1)
+        if outputs.shape[1] > NEIGHBOURS.start:
+            company = losses.binary_cross_entropy(ops, targets[:, _NEIGHBOURS], outputs[:, NEIGHBOURS])
+            loss += 0.5 * targets[:, 0] * ops.sum(company, -1)
+        return ops.mean(loss)
 
     @classmethod
     def judge(cls, spec: ModelSpec, outputs: list[np.ndarray], targets: np.ndarray) -> Verdict:
         is_plate, found = targets[:, 0] > 0, outputs[0][:, 0] > logit(spec.thresholds["plate"])
-        misses = np.abs(outputs[0][:, 1:] - targets[:, 2:]) / _CORNER_TOLERANCE
+        misses = np.abs(outputs[0][:, OFFSETS] - targets[:, _OFFSETS]) / _CORNER_TOLERANCE
         right = (found == is_plate) & (~is_plate | (misses.max(1) < 1))
         return Verdict(right, ["plate" if each else "no plate" for each in found], float(misses[is_plate].mean()))
 
 
-def _false_proposals(corpus: Corpus, rng: Generator) -> list[Sighting]:
+def _view_of(plate: PlateSample, corners: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    """What the refiner is shown when these corners are proposed with a detector's errors, and where that lies."""
+    choice = rng.random()
+    if choice < 0.2:  # a second look, from nearly right corners
+        proposal = project(
+            UNIT_SQUARE + np.float32(rng.normal(0, (0.025, 0.07), (4, 2)) * rng.uniform(0.3, 1.5)), corners
+        )
+        seen = project(SURROUNDINGS, proposal)
+    elif choice < 0.45:  # from the side, the far end is smaller and its characters are crowded
+        near_end = rng.uniform(1, 2.4) ** pick([-1, 1], rng)
+        tapered = _PLATE_SHAPE * np.float32([rng.uniform(0.55, 1), 1]) - np.float32([0, rng.uniform(0.2, 0.8)])
+        tapered[[0, 3], 1] *= near_end
+        to_picture = homography(corners) @ np.linalg.inv(homography(tapered))
+        seen = cv2.perspectiveTransform(project(SURROUNDINGS, _as_proposed(tapered, rng, 0.9))[None], to_picture)[0]
+    else:
+        seen = project(SURROUNDINGS, _as_proposed(corners, rng, 1.4))
+    if not cv2.isContourConvex(seen) or cv2.contourArea(seen, oriented=True) <= 0:  # it reaches past the horizon
+        seen = project(SURROUNDINGS, _as_proposed(corners, rng, 1.0))
+    return warp(plate.image, seen, SPEC.size, MOST_SKIPPED), seen
+
+
+def _as_proposed(corners: np.ndarray, rng: Generator, worst: float) -> np.ndarray:
+    """The nearest parallelogram, with errors from slight to `worst` times the usual."""
+    pose = to_pose(corners)
+    errors = rng.standard_normal(7) * rng.uniform(0.25, worst)
+    width, height = np.exp(pose[2:4])
+    pose[:2] += errors[:2] * (0.08 * width, 0.035 * width + 0.06 * height)
+    pose[2:4] += 0.11 * errors[2] + errors[3:5] * (0.06, 0.14)
+    pose[4] += 0.09 * errors[5]
+    pose[5] = rng.uniform(0.4, 1) * (pose[5] - pose[4]) + pose[4] + 0.12 * errors[6]
+    return from_pose(pose)
+
+
+def _sample_of(
+    plate: PlateSample, shown: tuple[np.ndarray, np.ndarray], neighbours: list[float] | None = None
+) -> Sample:
+    view, seen = shown
+    offsets = (
+        cv2.perspectiveTransform(plate.corners[None], cv2.getPerspectiveTransform(seen, SURROUNDINGS))[0] - UNIT_SQUARE
+    )
+    is_plate = plate.layout != NOT_A_PLATE
+    is_exact = not plate.is_box and plate.source.startswith(("ccpd", "web", "rendered", "pku", "gate"))
+    weight = is_plate * (1.0 if is_exact else _ROUGH_CORNERS)
+    target = [is_plate, weight, *offsets.ravel().clip(-1.5, 1.5), *(neighbours or (0, 0))]
+    return stretch_contrast(view), np.array(target, np.float32)
+
+
+def _false_proposals(corpus: Corpus, rng: Generator) -> list[PlateSample]:
     """Where the shipped detector sees plates that are not there: these are what the refiner must reject."""
-    detector, recognizer = PlateDetector(device="cpu"), PlateRecognizer(device="cpu")
-    detector.model.spec = replace(detector.model.spec, thresholds={"proposal": 0.15})
+    finder, reader = PlateDetector(device="cpu").finder, ViewReader(Model(None, "plate-recognizer", device="cpu"))
     photos: list[tuple[np.ndarray, list[np.ndarray]]] = [(image, []) for image in corpus.backgrounds * 3]
-    photos += [(each.image, [each.corners, *each.others]) for each in corpus.scenes + corpus.foreign]
-    found = [Sighting(image, frame_of(image), None, layout=Layout.NOT_A_PLATE) for image in corpus.backgrounds]
+    scenes = corpus.scenes + corpus.foreign + corpus.camera_scenes[::2]
+    photos += [(each.image, [each.corners, *each.others]) for each in scenes]
+    found = [PlateSample(image, frame_of(image), None) for image in corpus.backgrounds + corpus.lookalikes[::4]]
     for image, plates in photos:
-        quads = [each.corners for each in detector.propose({0: (image, rng.uniform(0.45, 1))})]
+        quads = finder.find([Search(ArrayFrame(image), rng.uniform(0.4, 0.9))], _FALSE_PROPOSAL_THRESHOLD)[0].quads
         # A proposal on a part of a large plate is false too.
-        quads = [quad for quad in quads if all(overlap(quad, plate, by_union=True) < 0.1 for plate in plates)][:8]
-        # Scenes hold plates that nobody labelled.
-        readings = recognizer.read([(image, quad) for quad in quads]) if plates else []
-        unlabelled = {index for index, reading in enumerate(readings) if reading.score > 0.002}
-        found += [
-            Sighting(image, quad, None, layout=Layout.NOT_A_PLATE)
-            for at, quad in enumerate(quads)
-            if at not in unlabelled
-        ]
-    return found
+        quads = [quad for quad in quads if all(overlap(quad, plate, by_union=True) < 0.1 for plate in plates)]
+        quads = quads[:_MOST_FALSE_A_PHOTO]
+        if plates:  # scenes hold plates that nobody labelled
+            looks = reader.read([warp(image, quad, reader.model.spec.size) for quad in quads])
+            quads = [quad for quad, look in zip(quads, looks, strict=True) if look.traits["layout"][NOT_A_PLATE] > 0.9]
+        found += [PlateSample(image, quad, None) for quad in quads]
+    return [replace(each, layout=NOT_A_PLATE) for each in found]

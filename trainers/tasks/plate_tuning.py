@@ -10,18 +10,17 @@ from numpy.random import Generator
 
 from sdk.errors import DataError, ImageError
 from sdk.media.pictures import load_image
-from sdk.plates.grammar import Layout
+from sdk.plates.chinese import CHINESE, SMALL_TWO_ROWS, TWO_ROWS
 from sdk.plates.reader import PlateReader
-from sdk.plates.rectify import warp
+from sdk.text.format import ONE_ROW
 from sdk.vision.geometry import frame_of, rectangle, region, sides
+from sdk.vision.rectify import warp
 from trainers.datasets import plates
-from trainers.datasets.plate_corpus import Sighting, Urn, held_out_rank
+from trainers.datasets.plate_corpus import PlateSample, PlateSampler, held_out_rank
 from trainers.datasets.plates import LabelledPhoto
-from trainers.synthesis.glyphs import Glyphs
-from trainers.synthesis.plate_staging import Stage, pick
-from trainers.synthesis.plate_views import cover, cut_off
-from trainers.tasks.plate_reading import RecognizerTask, augmented_sample, plain_sample
-from trainers.tasks.sampled import Sample, stack
+from trainers.synthesis.plate_rendering import ChinesePlates
+from trainers.synthesis.plate_staging import Scenery
+from trainers.tasks.plate_recognizing import RecognizerTask, recognizer_spec
 
 _FEWEST_TEXTS = 10
 _CROP_SHAPE = 2.2  # a picture wider than this many heights, with no plate found inside it, is a crop
@@ -37,20 +36,16 @@ class TuningTask(RecognizerTask):
             raise DataError(f"{place} has {len(texts)} different usable plates; tuning needs at least {_FEWEST_TEXTS}")
         held = set(texts[: len(texts) // 6 + 1])
         training = [plate for plate in found if plate.text not in held]
-        self.validation = stack(plain_sample(plate) for plate in found if plate.text in held)
         self.epoch_size = min(max(8 * len(training), 512), 24_000)
-        self._own = Urn(training)
-        self._stage = Stage(Glyphs(), [plate.image for plate in training])
+        self._own, self._rendered = PlateSampler(training), ChinesePlates()
+        scenery = Scenery([plate.image for plate in training])
+        super().__init__(recognizer_spec(CHINESE), scenery, [plate for plate in found if plate.text in held], [])
 
-    def sample(self, rng: Generator) -> Sample:
-        choice = rng.random()
-        if choice < 0.03:
-            return augmented_sample(self._stage.lettering(rng), rng)
-        plate = self._own.draw(rng) if choice < 0.6 else self._stage.mount(self._stage.face(rng), rng)
-        return augmented_sample(pick([cut_off, cover], rng)(plate, rng) if rng.random() < 0.04 else plate, rng)
+    def plate(self, rng: Generator) -> PlateSample:
+        return self._own.draw(rng) if rng.random() < 0.6 else self.scenery.mount(self._rendered.face(rng), rng)
 
 
-def _locate(photo: LabelledPhoto, reader: PlateReader) -> Iterator[Sighting]:
+def _locate(photo: LabelledPhoto, reader: PlateReader) -> Iterator[PlateSample]:
     """A label with no corners goes to the plate that reads most like it."""
     try:
         image = load_image(photo.path)
@@ -75,12 +70,12 @@ def _locate(photo: LabelledPhoto, reader: PlateReader) -> Iterator[Sighting]:
         if corners is None:
             print(f"skipped: found no plate like {label.text} in {photo.path}; give its corners", file=sys.stderr)
             continue
-        layout = Layout.ONE_ROW
+        layout = ONE_ROW
         if match and match.rows == 2:
-            layout = Layout.SMALL_TWO_ROWS if match.kind == "motorcycle" else Layout.TWO_ROWS
+            layout = SMALL_TWO_ROWS if match.kind == "motorcycle" else TWO_ROWS
         width = min(max(round(sides(corners)[0]), 64), 176)
-        height = width // (3 if layout == Layout.ONE_ROW else 2)
+        height = width // (3 if layout == ONE_ROW else 2)
         size = round(width * (1 + 2 * _MARGIN)), round(height * (1 + 2 * _MARGIN))
         patch = warp(image, region(corners, -_MARGIN, -_MARGIN, 1 + _MARGIN, 1 + _MARGIN), size)
         inner = rectangle(_MARGIN * width, _MARGIN * height, (1 + _MARGIN) * width, (1 + _MARGIN) * height)
-        yield Sighting(patch, inner, label.text, label.colour, layout)
+        yield PlateSample(patch, inner, label.text, label.colour, layout)
