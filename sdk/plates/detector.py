@@ -99,9 +99,10 @@ class PlateDetector:
         frames, details = [each.frame for each in searches], [each.detail for each in searches]
         for frame, detail in zip(frames, details, strict=True):
             frame.pixels(detail)  # one decoding then serves both networks
-        return self.refiner.refine(frames, self.finder.find([self._scan_of(each) for each in searches]), details)
+        return self.refiner.refine(frames, self.finder.find([self.scan_of(each) for each in searches]), details)
 
-    def _scan_of(self, search: PlateSearch) -> Search:
+    def scan_of(self, search: PlateSearch) -> Search:
+        """What the first network is asked to scan."""
         left, top, right, bottom = search.box or (0, 0, search.frame.width, search.frame.height)
         largest = min(_LARGEST_SCAN_SIDE / math.sqrt((right - left) * (bottom - top)), 1.0)
         return Search(search.frame, min(self.finder.scan.narrowest / search.narrowest, largest), search.box)

@@ -8,7 +8,7 @@ import numpy as np
 from sdk.plates.looks import Look
 from sdk.text.format import TextFormat
 from sdk.vision.confidence import Evidence
-from sdk.vision.geometry import overlap, rectangle, region, sides
+from sdk.vision.geometry import region, share_outside, sides
 from sdk.vision.scores import logit
 
 _SUREST = 0.999  # beyond this, a network's probabilities differ only by chance
@@ -37,7 +37,7 @@ def of_place(corners: np.ndarray, score: float, width: int, height: int, scale: 
     """What its place in a picture, decoded at `scale`, adds. For a plain plate in full view, it is all zero."""
     return {
         "unlike_a_plate": _surprise(score),
-        "out_of_frame": min(_share_outside(corners, width, height) / _ONE_CHARACTER, 1.0) ** 0.5,
+        "out_of_frame": min(share_outside(region(corners, *_CHARACTERS), width, height) / _ONE_CHARACTER, 1.0) ** 0.5,
         "small": max(math.log(_CLEAR_WIDTH / max(sides(corners)[0] * scale, 1)), 0.0),
     }
 
@@ -53,9 +53,3 @@ def _wrong_colour(look: Look, text_format: TextFormat) -> float:
         return 0.0
     fitting = {"unknown"}.union(*[pattern.colours for pattern in patterns])
     return sum([chance for colour, chance in look.traits["colour"].items() if colour not in fitting])
-
-
-def _share_outside(corners: np.ndarray, width: int, height: int) -> float:
-    if all(0 <= x <= width and 0 <= y <= height for x, y in corners.tolist()):
-        return 0.0
-    return 1 - overlap(region(corners, *_CHARACTERS), rectangle(0, 0, width, height))

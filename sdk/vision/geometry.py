@@ -8,6 +8,7 @@ import numpy as np
 
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> np.ndarray:
+    """An upright quad."""
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)
 
 
@@ -16,6 +17,7 @@ _CORNER_STEPS = np.array([[-1, 1, 1, -1], [-1j, -1j, 1j, 1j]]) / 2  # from the c
 
 
 def frame_of(image: np.ndarray) -> np.ndarray:
+    """The picture's own corners."""
     return rectangle(0, 0, image.shape[1], image.shape[0])
 
 
@@ -42,6 +44,7 @@ def sides(quad: np.ndarray) -> tuple[float, float]:
 
 
 def bounding_box(quad: np.ndarray) -> tuple[float, float, float, float]:
+    """Left, top, right and bottom."""
     xs, ys = quad.T.tolist()
     return min(xs), min(ys), max(xs), max(ys)
 
@@ -53,26 +56,13 @@ def overlap(first: np.ndarray, second: np.ndarray, by_union: bool = False) -> fl
     return shared / (sum(areas) - shared if by_union else min(areas)) if shared else 0.0
 
 
-def share_outside(quad: np.ndarray, image: np.ndarray) -> float:
-    """How much of the quad's middle line lies outside the picture, at its worse end."""
-    a, b, c, d = quad.tolist()
-    worst = 0.0
-    for axis, limit in enumerate(image.shape[1::-1]):
-        low, high = sorted(((a[axis] + d[axis]) / 2, (b[axis] + c[axis]) / 2))
-        worst = max(worst, max(-low, high - limit) / max(high - low, 1e-6))
-    return min(worst, 1.0)
-
-
-def distinct(quads: list[np.ndarray], most_overlap: float, by_union: bool = False) -> list[int]:
-    """The indices of the quads that no earlier, kept quad overlaps."""
-    boxes = [bounding_box(quad) for quad in quads]
-    kept: list[int] = []
-    for index, (left, top, right, bottom) in enumerate(boxes):
-        near = (at for at in kept if boxes[at][0] < right and left < boxes[at][2])
-        near = (at for at in near if boxes[at][1] < bottom and top < boxes[at][3])
-        if all(overlap(quads[index], quads[at], by_union) <= most_overlap for at in near):
-            kept.append(index)
-    return kept
+def share_outside(quad: np.ndarray, width: float, height: float) -> float:
+    """How much of the quad's area lies outside a picture of this size."""
+    left, top, right, bottom = bounding_box(quad)
+    if left >= 0 and top >= 0 and right <= width and bottom <= height:
+        return 0.0
+    inside = max(cv2.intersectConvexConvex(quad, rectangle(0, 0, width, height))[0], 0)
+    return max(1 - inside / max(cv2.contourArea(quad), 1e-6), 0.0)
 
 
 def to_pose(quad: np.ndarray) -> np.ndarray:
@@ -86,6 +76,7 @@ def to_pose(quad: np.ndarray) -> np.ndarray:
 
 
 def from_pose(pose: np.ndarray) -> np.ndarray:
+    """The parallelogram of one pose."""
     return poses_to_quads(pose[None])[0]
 
 

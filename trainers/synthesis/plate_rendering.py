@@ -71,20 +71,15 @@ def render_face(
     colours[0] = paint("white" if design.colour in ("blue", "black", "dark-green") else "black")
     jitter = rng.integers(-1, 2, (len(text), 2)) * (rng.random((len(text), 2)) < 0.3)
     other_typeface = rng.random() < 0.2  # provinces' dies differ between makers
-    red_until = rng.choice([0, 60, 130]) if design.colour == "white" else 0  # military plates begin in red
+    may_begin_in_red = design.colour == "white" and design.kind != "police"  # as military plates do
+    red_until = rng.choice([0, 60, 130]) if may_begin_in_red else 0
     for character, (left, top, *size, style), nudge in zip(CHINESE.as_stamped(text), blank.slots, jitter, strict=True):
         in_font = from_font or (other_typeface and not character.isascii())
         slot_width, slot_height = at(*size)
         mask = glyphs.mask(character, "font" if in_font else style, (slot_width, slot_height))
         x, y = at(left, top) + nudge
         ink[y : y + slot_height, x : x + slot_width] = mask
-        if (
-            character == "警"
-            or (character in "使领" and rng.random() < 0.5)
-            or design.colour == "white"
-            and design.kind != "police"
-            and left < red_until
-        ):
+        if character == "警" or (character in "使领" and rng.random() < 0.5) or left < red_until:
             colours[0, x : x + slot_width] = paint("red")
     colours[1:] = colours[0]
 
