@@ -14,6 +14,7 @@ from trainers.synthesis import plate_trim as trim
 from trainers.synthesis.dies import HEIGHT, Dies, Foundry
 from trainers.synthesis.european_designs import DESIGNS, MARKS, ODD_PAINTS, OTHERS, Design, without_marks
 from trainers.synthesis.plate_rendering import weather
+from trainers.synthesis.plate_staging import Scenery
 from trainers.synthesis.plate_trim import Box, pick
 
 _ONE_ROW_WIDTH = 208  # pixels, for 520 mm
@@ -71,6 +72,11 @@ class EuropeanPlates:
     def in_holder(self, plate: PlateSample, rng: Generator) -> PlateSample:
         """The plate in a dealer's holder, which then fills the picture."""
         return trim.in_holder(plate, self._small_print, rng)
+
+    def mounted(self, scenery: Scenery, rng: Generator, text: str | None = None) -> PlateSample:
+        """A plate on a backdrop, often in a dealer's holder."""
+        plate = self.face(rng, text)
+        return scenery.mount(self.in_holder(plate, rng) if rng.random() < 0.4 else plate, rng)
 
     def _one_row(self, ground: np.ndarray, ink: np.ndarray, design: Design, rng: Generator) -> list[Box]:
         """Paints what surrounds the text, and gives the room that is left for it."""
