@@ -80,6 +80,7 @@ _CHOICES = {
     "S": DIGITS * 3 + LETTERS,
     "9": DIGITS,
     "E": "DF" * 6 + ENERGY_LETTERS * 2 + "PLMNRSTW",
+    "F": "DF" * 3 + ENERGY_LETTERS,
     "A": LETTERS,
     "M": "VKHBSLJNGCZEYTR",
     "<": _OTHER_FIRSTS * 30 + _ANY_HANZI,
@@ -91,9 +92,9 @@ _CHOICES = {
 class Design:
     """A kind of plate, and its share of the rendered ones.
 
-    In `pattern`, P is a province, L an office letter, S a serial's character, 9 a digit, E an energy letter, A a
-    letter and M a military one; < and > are Chinese characters that no standard plate begins or ends with. All else
-    stands for itself.
+    In `pattern`, P is a province, L an office letter, S a serial's character, 9 a digit, F an energy letter, E mostly
+    that, A any letter and M a military one; < and > are Chinese characters that no standard plate begins or ends
+    with. All else stands for itself.
     """
 
     kind: str
@@ -118,7 +119,7 @@ DESIGNS = (
     Design("large-vehicle", "PLSSSSS", "yellow", _ORDINARY, 14),
     Design("large-vehicle", "PLSSSSS", "yellow", _TWO_ROWS, 11),
     Design("small-new-energy", "PLES9999", "green", _NEW_ENERGY, 15),
-    Design("large-new-energy", "PL99999E", "yellow-green", _NEW_ENERGY, 5),
+    Design("large-new-energy", "PL99999F", "yellow-green", _NEW_ENERGY, 5),
     Design("learner", "PLSSSS学", "yellow", _ORDINARY, 4),
     Design("trailer", "PLSSSS挂", "yellow", _TWO_ROWS, 5),
     Design("trailer", "PLSSSS挂", "yellow", _ORDINARY, 1),
