@@ -20,6 +20,7 @@ COMMANDS = {
     "latency": "cold start, percentiles, stages, throughput and memory",
     "jpeg": "time the plate reader on JPEG files of each size, beside OpenCV's decoding alone",
     "accuracy": "score a model on labelled sets, and list its misses",
+    "rows": "score and time the digit reader, on rows of digits and on what is none",
     "conditions": "score the plate reader on photos changed to hard conditions",
     "tracking": "score and time the tracker on clips made from photos",
     "sweep": "time each interface on unusual inputs, beside its floor",

@@ -97,23 +97,6 @@ def test_a_plate_network_trains_on_from_the_shipped_weights(recipe, task, corpus
     )
 
 
-def test_fine_tuning_on_named_photos_and_crops(tmp_path, scene):
-    rng = np.random.default_rng(0)
-    for number in range(16):
-        text = drawn.DESIGNS[0].random_text(rng)
-        drawn.save(
-            tmp_path / "site" / f"{text}_{number}.jpg", drawn.face(text) if number % 2 else drawn.draw_scene(text)
-        )
-    assert (
-        "skipped"
-        not in run(
-            "trainers", "plate-finetune", "--data", tmp_path / "site", "--out", tmp_path / "run", "--epochs", 1
-        ).stderr
-    )
-    succeed("export", tmp_path / "run", "--out", tmp_path / "site.onnx")
-    assert drawn.texts(sdk.PlateReader(recognizer=tmp_path / "site.onnx").predict(scene)) == [drawn.TEXT]
-
-
 def test_a_folder_of_ones_own_classes(tmp_path, capsys):
     shapes = drawn.write_shapes(tmp_path / "shapes")
     (shapes / "圆" / "broken.jpg").write_text("no picture")

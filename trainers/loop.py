@@ -137,6 +137,8 @@ def _first_learner(recipe: Recipe, settings: Settings, task: Task) -> tuple[Lear
         return learner, []
 
     description, weights = origin.description(), origin.best_weights()
+    if recipe.convert:
+        weights = recipe.convert(weights, description.spec, task.spec)
     shapes = [{name: each.shape for name, each in named.items()} for named in (weights, learner.weights())]
     if shapes[0] != shapes[1]:  # the recipe has changed since, so go on with that run's own network
         try:

@@ -66,6 +66,8 @@ class Recipe:
     schedule: Schedule
     start: Callable[[Any], None] | None = None  # loads pretrained weights into the network
     base: str | None = None  # or the shipped run that it begins from, unless --start names another
+    # Makes an earlier run's weights fit other classes, given that run's spec and the new one.
+    convert: Callable[[dict[str, Any], ModelSpec, ModelSpec], dict[str, Any]] | None = None
     options: tuple[Option, ...] = ()
 
     def parsed(self, texts: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable
 
-import cv2
 import numpy as np
 
 from sdk.media.pictures import ImageLike, open_frame
@@ -15,7 +14,7 @@ from sdk.runtime.spec import ModelSpec
 from sdk.runtime.timing import stage
 from sdk.text import ctc
 from sdk.text.format import UNREADABLE, TextFormat
-from sdk.text.ink_line import fit_ink_line
+from sdk.text.ink_line import fit_ink_line, writing_in
 from sdk.vision.confidence import Confidence, Evidence
 from sdk.vision.fitting import fit_line, in_colour, resized
 from sdk.vision.scores import logit, softmax
@@ -62,11 +61,11 @@ class TextReader:
     def _input_of(self, image: ImageLike) -> np.ndarray:
         spec, frame = self.model.spec, open_frame(image)
         height = spec.height or frame.height
+        if spec.fit == "ink":
+            return fit_ink_line(writing_in(frame, height), height)
         # A model that learnt from single pixels would see them blended by a coarser decoding.
         scale = 1.0 if spec.interpolation == "linear" else min(_DECODED_HEIGHTS * height / frame.height, 1.0)
         pixels = frame.pixels(scale)
-        if spec.fit == "ink":
-            return fit_ink_line(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), height)
         return fit_line(pixels, spec) if spec.fit == "line" else in_colour(resized(pixels, spec.size, spec), spec)
 
     @stage("decode")

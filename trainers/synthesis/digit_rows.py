@@ -94,6 +94,18 @@ class RowMaker:
 
         return self._row(text or _number(rng, pen.MARKS), hand, rng, is_printed=False)
 
+    def collage(self, rng: Generator) -> Picture:
+        """A row whose every digit has a writer of its own, with that one's pen, slant and size."""
+
+        def hand(character: str) -> np.ndarray:
+            writer = hands.scanned_hand(self._scans, rng) if rng.random() < 0.75 else hands.pen_hand(rng)
+            glyph = hands.slanted(writer(character), rng.normal(0.05, 0.22), 1.25 ** rng.uniform(-1, 1))
+            spare = int(len(glyph) * max(rng.uniform(-1.2, 0.8), 0))
+            above = int(spare * rng.random())
+            return cv2.copyMakeBorder(glyph, above, spare - above, 0, 0, cv2.BORDER_CONSTANT, value=0)
+
+        return self._row(_number(rng, ""), hand, rng, is_printed=False)
+
     def printed(self, rng: Generator) -> Picture:
         """A row in a font."""
         return self._row(_number(rng, hands.PRINTED_MARKS), pick(self._fonts, rng), rng, is_printed=True)

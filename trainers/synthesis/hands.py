@@ -38,6 +38,13 @@ def trimmed(ink: np.ndarray) -> np.ndarray:
     return ink[max(top - 1, 0) : top + height + 1, max(left - 1, 0) : left + width + 1]
 
 
+def slanted(ink: np.ndarray, slant: float, stretch: float) -> np.ndarray:
+    """The glyph leaning right by `slant` of its height, and `stretch` times as wide."""
+    height, width = ink.shape
+    matrix = np.array([[stretch, -slant, max(slant, 0) * height], [0, 1, 0]])
+    return trimmed(cv2.warpAffine(ink, matrix, (int(stretch * width + abs(slant) * height) + 2, height)))
+
+
 def by_character(characters: Iterable[str], inks: Iterable[np.ndarray]) -> Glyphs:
     """Glyphs, sorted by what they show."""
     glyphs = defaultdict(list)
@@ -58,13 +65,13 @@ def lift_ink(grey: np.ndarray) -> np.ndarray:
 
 def scanned_hand(glyphs: Glyphs, rng: Generator) -> Hand:
     """Small scans such as MNIST's, enlarged, with their strokes made thinner or thicker alike."""
-    curve = _stroke_curve(int(rng.integers(5, 19)) * 10, int(rng.integers(3, 9)) * 20)
+    curve = _stroke_curve(int(rng.integers(5, 22)) * 10, int(rng.integers(3, 9)) * 20)
 
     def hand(character: str) -> np.ndarray:
         enlarged = cv2.resize(trimmed(pick(glyphs[character], rng)), None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
         ink = cv2.LUT(enlarged, curve)
         return (
-            ink if cv2.countNonZero(ink) > 0.6 * cv2.countNonZero(cv2.compare(enlarged, 127, cv2.CMP_GT)) else enlarged
+            ink if cv2.countNonZero(ink) > 0.5 * cv2.countNonZero(cv2.compare(enlarged, 127, cv2.CMP_GT)) else enlarged
         )
 
     return hand

@@ -98,17 +98,18 @@ class DigitRowTask(LineTask):
         self._maker, held = maker(is_held=False), maker(is_held=True)
         held_rows, rng = _part(rows, is_held=True), np.random.default_rng(0)
         pictures = [(row.grey, row.text) for row in held_rows] * 3
-        makers = [held.real] * 5 + [held.written] * 4 + [held.printed, held.lettered, held.no_row]
+        makers = [held.real] * 5 + [held.written, held.collage] * 2 + [held.printed, held.lettered, held.no_row]
         pictures += [make(rng) for make in makers for _ in held_rows]
         self.validation = stack(map(_sample, pictures))
 
     def sample(self, rng: Generator) -> Sample:
         maker = self._maker
         shares = {
-            maker.real: 15,
-            maker.spliced: 13,
-            maker.written: 50,
-            maker.printed: 11,
+            maker.real: 12,
+            maker.spliced: 11,
+            maker.written: 37,
+            maker.collage: 20,
+            maker.printed: 9,
             maker.lettered: 7,
             maker.no_row: 4,
         }
