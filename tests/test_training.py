@@ -9,7 +9,7 @@ import pytest
 import sdk
 from sdk.errors import DataError
 from tests import drawn
-from tests.commands import command, refusal, run, succeed, wait_until
+from tests.commands import command, refusal, succeed, wait_until
 from trainers.loop import train
 from trainers.recipe import load_recipe, summaries
 from trainers.run_folder import RunFolder
