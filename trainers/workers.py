@@ -1,20 +1,25 @@
 """Making batches in other processes. They come back through shared memory, as a pipe would cost more than a step."""
 
+import logging
 import multiprocessing
 import os
 import signal
 import sys
 import traceback
+from collections.abc import Iterator
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
 import cv2
 import numpy as np
 
-from sdk.errors import SdkError
+from sdk.errors import SdkError, one_line
 from trainers.tasks.task import Batch, Task
 
 _SLOTS = 4  # the batches that a worker may make ahead
+_RARE = 2  # good batches that must lie between two failures
+
+logger = logging.getLogger(__name__)
 
 
 class _Slots:
@@ -78,17 +83,35 @@ def _work(task: Task, size: int, seed: list[int], connection: Connection, slots:
     rng, parent = np.random.default_rng(seed), multiprocessing.parent_process()
     assert parent
     try:
-        while True:
-            for batch in task.batches(rng, size):
-                if parent.sentinel in wait([connection, parent.sentinel]):
-                    return
-                slot = connection.recv()
-                for shared, made in zip(slots[slot], batch, strict=True):
-                    shared[:] = made
-                connection.send(slot)
+        for batch in _endless_batches(task, rng, size):
+            if parent.sentinel in wait([connection, parent.sentinel]):
+                return
+            slot = connection.recv()
+            for shared, made in zip(slots[slot], batch, strict=True):
+                shared[:] = made
+            connection.send(slot)
     except (EOFError, ConnectionError):
         return  # the trainer is gone
     except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        connection.send(f"{error!r} at {place.filename}:{place.lineno}")
+        connection.send(_where(error))
         wait([parent.sentinel])  # stay, so that the trainer reads this before it finds the pipe closed
+
+
+def _endless_batches(task: Task, rng: np.random.Generator, size: int) -> Iterator[Batch]:
+    """One odd sample in millions must not end a long run, so a rare failure is named and passed over."""
+    since_failure = _RARE
+    while True:
+        try:
+            for batch in task.batches(rng, size):
+                since_failure += 1
+                yield batch
+        except Exception as error:
+            if since_failure < _RARE:
+                raise
+            since_failure = 0
+            logger.warning("skipped a batch: %s", _where(error))
+
+
+def _where(error: Exception) -> str:
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} at {place.filename}:{place.lineno}: {one_line(error)}"
