@@ -23,6 +23,7 @@ COMMANDS = {
     "rows": "score and time the digit reader, on rows of digits and on what is none",
     "conditions": "score the plate reader on photos changed to hard conditions",
     "tracking": "score and time the tracker on clips made from photos",
+    "videos": "score the tracker on labelled videos from every starting frame, and time it beside decoding alone",
     "sweep": "time each interface on unusual inputs, beside its floor",
     "folder": "time the command line on a large folder",
     "endurance": "watch the memory over many frames",

@@ -11,22 +11,13 @@ from numpy.random import Generator
 from benchmarks.conditions import main_plates, placed, reframe
 from benchmarks.timing import milliseconds
 from sdk import PlateEvent, PlateReader, PlateTracker
-from sdk.results import Plate
+from sdk.vision.scores import SURE
+from sdk.vision.tracker_votes import difference
 from trainers.datasets.plates import LabelledPhoto
 
 _SIZE = 1920, 1080
 _RATE = 10  # frames a second
 _APPROACH, _WAIT, _EXIT = 14, 5, 3  # frames
-
-
-class _Witness(PlateReader):
-    """Keeps what the tracker was told, to score single frames on the very same pictures."""
-
-    latest: list[Plate]
-
-    def predict(self, image: Any) -> list[Plate]:
-        self.latest = super().predict(image)
-        return self.latest
 
 
 def _drive(image: np.ndarray, corners: np.ndarray, grain: np.ndarray, rng: Generator) -> Iterator[np.ndarray]:
@@ -43,39 +34,37 @@ def score_tracking(photos: list[LabelledPhoto], device: str, threads: int = 1) -
     """One unbroken stream: every car stops on the same spot, straight after the last."""
     rng = np.random.default_rng(0)
     grain = rng.normal(0, 6, (_SIZE[1] + 200, _SIZE[0], 3)).round().astype(np.int8)
-    reader = _Witness(device=device, threads=threads)
-    tracker = PlateTracker(reader)
+    tracker = PlateTracker(PlateReader(device=device, threads=threads))
     events: list[PlateEvent] = []
-    vehicles: dict[str | None, float] = {}
-    times: list[float] = []
-    frames_right = 0
+    arrivals: dict[str, float] = {}
+    durations: list[float] = []
+
+    def show(frame: np.ndarray) -> None:
+        events.extend(tracker.update(frame, len(durations) / _RATE))
+
     for _, image, corners, label in main_plates(photos):
-        if label.text in vehicles:
-            continue
-        vehicles[label.text] = len(times) / _RATE
-        for frame in _drive(image, corners, grain, rng):
-            times.append(
-                milliseconds(lambda picture: events.extend(tracker.update(picture, len(times) / _RATE)), frame)
-            )
-            frames_right += any(plate.text == label.text for plate in reader.latest)
+        if label.text and label.text not in arrivals:
+            arrivals[label.text] = len(durations) / _RATE
+            for frame in _drive(image, corners, grain, rng):
+                durations.append(milliseconds(show, frame))
     events += tracker.flush()
 
-    def during(text: str | None) -> list[PlateEvent]:
-        return [
-            each for each in events if 0 <= each.best_time - vehicles[text] + 1e-6 < (_APPROACH + _WAIT + _EXIT) / _RATE
-        ]
-
-    def is_misreading(event: PlateEvent, text: str | None) -> bool:  # and not another car in the background
-        return 0 < sum(a != b for a, b in zip(event.text, text or "", strict=False)) <= 3
-
-    counts = Counter(event.text for event in events)
-    failed = [
-        text for text in vehicles if counts[text or ""] != 1 or any(is_misreading(each, text) for each in during(text))
-    ]
+    last_events = list({event.id: event for event in events}.values())
+    counts = Counter(event.text for event in last_events)
+    misreads = {text: _misreads(last_events, text, arrival) for text, arrival in arrivals.items()}
+    failed = [text for text in arrivals if counts[text] != 1 or misreads[text]]
+    every_misread = [event for text, arrival in arrivals.items() for event in _misreads(events, text, arrival)]
     return {
-        "vehicles": len(vehicles),
-        "once_and_right": len(vehicles) - len(failed),
-        "share_of_single_frames_right": frames_right / len(times),
-        "frames_a_second": 1000 / float(np.mean(times)),
-        "failed": {text: [f"{each.text} {each.score:.2f}" for each in during(text)] for text in failed},
+        "vehicles": len(arrivals),
+        "once_and_right": len(arrivals) - len(failed),
+        "wrong_and_sure": sum(event.score >= SURE for event in every_misread),
+        "frames_a_second": 1000 / float(np.mean(durations)),
+        "failed": {text: [f"{each.text} {each.score:.2f}" for each in misreads[text]] for text in failed},
     }
+
+
+def _misreads(events: list[PlateEvent], text: str, arrival: float) -> list[PlateEvent]:
+    """The events that give this car a wrong text, and are not of another car in its photo's background."""
+    seconds = (_APPROACH + _WAIT + _EXIT) / _RATE
+    during = [event for event in events if 0 <= event.best_time - arrival + 1e-6 < seconds]
+    return [event for event in during if 0 < difference(event.text, text) < 0.5]

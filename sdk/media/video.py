@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import cv2
 
@@ -34,6 +34,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 8.0  # seconds between attempts to reconnect
 _PAUSE_AFTER_REFUSAL = 300.0  # cameras lock an account after a few wrong logins in a row
 _OPEN_TIMEOUT, _READ_TIMEOUT = 10.0, 5.0
 _NO_PICTURE_TIMEOUT = 30.0  # for a stream that sends packets, of which none decodes
+_NO_ANSWER = "no answer in time"
 _POLL = 0.1  # seconds within which a waiting thread sees that it was stopped
 _MOST_THREADS = 4  # to decode a recording; each holds frames of its own
 # TCP loses no packets, and a camera describes its stream, so half a second is enough to learn the rest.
@@ -220,12 +221,23 @@ class VideoSource:
                 self.reconnects += 1
                 pause = min(2 * pause, _LONGEST_PAUSE)
 
-    def _read_address(self) -> Iterator[VideoFrame]:
-        from sdk.media.video_decoding import live_frames, open_container, video_stream
+    def _connect(self) -> "av.container.InputContainer":
+        import av
+
+        from sdk.media.video_decoding import open_container
 
         options = _RTSP_OPTIONS if self._source.startswith("rtsp") else {}
-        timeouts = _OPEN_TIMEOUT, _READ_TIMEOUT
-        with open_container(self._source, container_options=options, timeout=timeouts) as container:
+        began = self.now()
+        try:
+            return open_container(self._source, container_options=options, timeout=(_OPEN_TIMEOUT, _READ_TIMEOUT))
+        except av.error.InvalidDataError:  # RTSP calls silence invalid too
+            is_silent = self.now() - began >= _OPEN_TIMEOUT
+            raise _NoPicture(_NO_ANSWER if is_silent else "what answers there is no video stream") from None
+
+    def _read_address(self) -> Iterator[VideoFrame]:
+        from sdk.media.video_decoding import live_frames, video_stream
+
+        with self._connect() as container:
             if self._source.startswith("http") and container.duration:  # a file on a web server
                 self.is_live = False
                 yield from self._read_recording(container)
@@ -271,14 +283,7 @@ def _cause_of(error: Exception) -> str:
     if isinstance(error, ConnectionRefusedError):
         return "the connection was refused; check the host and port"
     if isinstance(error, av.error.ExitError | TimeoutError):
-        return "no answer in time"
-    if isinstance(error, av.error.InvalidDataError):
-        return "what answers there is no video stream"
+        return _NO_ANSWER
     if getattr(error, "errno", None) == errno.EIO:
         return "the host's name is unknown, or the connection broke"
     return redact(str(getattr(error, "strerror", None) or type(error).__name__))
-
-
-def frames(source: str, stop: threading.Event) -> Iterator[tuple[Any, float]]:
-    """Each frame's pixels and time."""
-    return ((frame.pixels(), frame.time) for frame in VideoSource(source))

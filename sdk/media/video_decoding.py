@@ -99,7 +99,7 @@ class Recording:
                             self._note_damage()
                         next_byte = packet.pos + packet.size
                     self._reached = max(self._reached, stamp + float((packet.duration or 0) * (packet.time_base or 0)))
-                    if packet.stream.index == self._stream.index:
+                    if packet.stream_index == self._stream.index:
                         if packet.is_corrupt and self._container.format.name != "mpegts":  # flagged at every join
                             self._note_damage()
                         yield packet
@@ -158,5 +158,7 @@ def live_frames(container: InputContainer, stream: av.VideoStream) -> Iterator[a
             decoded = [] if is_skipping and not packet.is_keyframe else packet.decode()
         except av.FFmpegError:  # a lost packet spoils the picture only until the next keyframe
             decoded = []
-        yield from decoded or [None]
+        yield from decoded
+        if not decoded:
+            yield None
         asked_at = time.monotonic()

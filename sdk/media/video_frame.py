@@ -32,6 +32,10 @@ class VideoFrame(Frame):
             self.width, self.height = self.height, self.width
         self._pixels: np.ndarray | None = None
 
+    def __copy__(self) -> "VideoFrame":
+        """The same frame without its BGR pixels, which take twice the memory of the rest."""
+        return VideoFrame(self._decoded, self.time)
+
     def pixels(self, scale: float = 1.0) -> np.ndarray:
         """The frame as 8-bit BGR. It is always at full size, since scaling costs FFmpeg more than it saves."""
         if self._pixels is None:

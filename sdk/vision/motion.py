@@ -1,5 +1,7 @@
 """Cheap tests on a frame's brightness: where it has changed, and whether one patch of it has not."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -9,10 +11,9 @@ from sdk.results import Box
 _CELLS_ACROSS = 64  # along the frame's longer side
 _SAMPLES = 4  # along each side of a cell; their mean averages the sensor's noise away
 _LEAST_CHANGE, _CERTAIN_CHANGE = 3, 12  # grey levels of a cell's mean
-_NOISE_FACTOR = 4.5  # times a cell's mean change, which noise alone all but never reaches
-_PATCH_SIZE = 32, 10
-_LEAST_CONTRAST = 1.0  # the deviation, in grey levels, below which a patch is blank
-_LEAST_LIKENESS = 0.8  # normalised cross-correlation
+_NOISE_FACTOR = 6.5  # times a cell's mean change, which noise alone all but never reaches
+_PATCH_SIZE, _WIDER_THAN_A_STROKE = (32, 6), (7, 1)
+_LEAST_CONTRAST = 0.5  # the deviation, in grey levels, below which a patch is blank
 
 
 def brightness(frame: Frame) -> np.ndarray:
@@ -34,8 +35,7 @@ class MotionDetector:
         height, width = plane.shape[:2]
         cell = max(width, height) / _CELLS_ACROSS
         columns, rows = max(round(width / cell), 1), max(round(height / cell), 1)
-        samples = cv2.resize(plane, (_SAMPLES * columns, _SAMPLES * rows), interpolation=cv2.INTER_LINEAR)
-        cells = _grey_means(samples, (columns, rows))
+        cells = _grey_means(plane, (columns, rows))
         if cells.shape != self._reference.shape:
             self._reference = cells
             return 0, 0, width, height
@@ -50,30 +50,32 @@ class MotionDetector:
 
 
 class Patch:
-    """How one box of a frame looks, whatever the exposure."""
+    """The upright strokes in one box of a frame, whatever the exposure. Shadows and kerbs have none."""
 
     def __init__(self, plane: np.ndarray, box: Box) -> None:
         left, top, right, bottom = (max(round(edge), 0) for edge in box)
         self._place = slice(top, bottom), slice(left, right)
         self._pattern = self._pattern_in(plane)
 
-    def is_in(self, plane: np.ndarray) -> bool:
-        """Whether the same thing is still in that box. A blank patch is like nothing."""
+    def likeness(self, plane: np.ndarray) -> float:
+        """The normalised cross-correlation with that box in another frame. A blank patch is like nothing."""
         if self._pattern is None or (pattern := self._pattern_in(plane)) is None:
-            return False
-        return float(pattern @ self._pattern) >= _LEAST_LIKENESS
+            return 0.0
+        return float(pattern @ self._pattern)
 
     def _pattern_in(self, plane: np.ndarray) -> np.ndarray | None:
-        """The patch as a vector of mean 0 and length 1."""
+        """The patch as a vector of length 1."""
         part = plane[self._place]
         if not part.size:
             return None
-        samples = cv2.resize(part, (2 * _PATCH_SIZE[0], 2 * _PATCH_SIZE[1]), interpolation=cv2.INTER_LINEAR)
-        grey = _grey_means(samples, _PATCH_SIZE)
-        mean, deviation = (each.item() for each in cv2.meanStdDev(grey))
-        return (grey.ravel() - mean) / (deviation * grey.size**0.5) if deviation >= _LEAST_CONTRAST else None
+        grey = _grey_means(part, _PATCH_SIZE).astype(np.float32)
+        strokes = (grey - cv2.blur(grey, _WIDER_THAN_A_STROKE)).ravel()
+        length = math.sqrt(strokes @ strokes)
+        return strokes / length if length >= _LEAST_CONTRAST * math.sqrt(strokes.size) else None
 
 
-def _grey_means(samples: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def _grey_means(plane: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """The mean brightness of each cell of a grid, from a few samples: a true mean would cost as much as decoding."""
+    samples = cv2.resize(plane, (_SAMPLES * size[0], _SAMPLES * size[1]), interpolation=cv2.INTER_LINEAR)
     grey = cv2.cvtColor(samples, cv2.COLOR_BGR2GRAY) if samples.ndim == 3 else samples
     return cv2.resize(grey, size, interpolation=cv2.INTER_AREA)

@@ -7,6 +7,7 @@ import numpy as np
 
 from sdk.results import Result
 from sdk.vision.scores import SURE
+from sdk.vision.tracker_identity import is_same_view
 from sdk.vision.tracker_tracks import PLAUSIBLE, Direction, Track
 from sdk.vision.tracker_votes import Read, Verdict
 
@@ -51,15 +52,24 @@ def is_seen_due(track: Track) -> bool:
 
 def is_correction_due(track: Track) -> bool:
     """Whether a reported object has become sure, or sure of another text."""
-    if track.settled:
-        return track.verdict.is_sure and track.verdict.text != track.settled.text
-    return track.verdict.is_sure or (track.is_lost and track.verdict.score >= SURE)
+    verdict, settled = track.verdict, track.settled
+    if not settled and track.is_lost:  # no more reads will come
+        return verdict.score >= SURE and any(each.text == verdict.text for each in track.recent)
+    if not verdict.is_sure:
+        return False
+    # Among the thousand reads of an object that stands in the dark, a few good ones agree on anything.
+    if sum(each.text == verdict.text for each in track.recent) <= len(track.recent) / 2:
+        return False
+    if settled is None:
+        return True
+    is_better = verdict.score > settled.score or verdict.widest.width > settled.widest.width
+    return verdict.text != settled.text and is_better and not is_same_view(settled.widest, verdict.widest)
 
 
 def final_verdict(track: Track, min_score: float) -> Verdict:
-    """The text to leave with. A sure one stands unless it was corrected, and its score can only improve."""
+    """The text to leave with. Only a correction makes a text sure or overturns a sure one."""
     assert track.reported
     latest = track.verdict
     if track.settled:
         return latest if latest.text == track.settled.text and latest.score > track.settled.score else track.settled
-    return latest if latest.score >= min_score else track.reported
+    return latest if min_score <= latest.score < SURE else track.reported

@@ -52,7 +52,10 @@ def _cost(track: Track, observation: Observation) -> float:
     speed = _UNKNOWN_SPEED if track.velocity is None else _STRAYING
     if distance > 1 + speed * min(seconds, _LONGEST_STEP):
         return math.inf
-    is_unbroken = track.misses <= _MOST_MISSES and seconds <= _LONGEST_STEP and wide / narrow <= _MOST_GROWTH
+    if track.seems_in_place:
+        is_unbroken = track.has_stayed
+    else:
+        is_unbroken = track.misses <= _MOST_MISSES and seconds <= _LONGEST_STEP and wide / narrow <= _MOST_GROWTH
     if track.verdict.score >= SURE and not (is_unbroken and distance <= 1):
         return math.inf  # it may be the next object, so it gets a track of its own until more is known
     lower_score = min(observation.score, track.best_score)
@@ -67,6 +70,8 @@ def is_return_of(track: Track, known: Track) -> bool:
     """Whether an unreported track is the reported object `known`, back in sight."""
     if track.verdict.text == known.text or known.reported and track.verdict.text == known.reported.text:
         return True
+    if known.has_stayed and _is_same_spot(known.latest, track.latest) and (known.is_lost or not track.verdict.is_sure):
+        return difference(track.verdict.text, known.text) <= _LOOSE_TEXT
     if known.settled or _were_seen_together(track, known) or clearly_differ(track.verdict, known.verdict):
         return False
     most = _LOOSE_TEXT if _starts_where_it_ended(track, known) else _NEAR_TEXT
@@ -80,11 +85,16 @@ def may_be_misread_of(track: Track, other: Track) -> bool:
         return False
     if not other.reported and (other.is_lost or theirs.score <= mine.score):
         return False
+    is_poor = mine.score < _FAIR_SCORE or not any(each.is_legible for each in track.voters)
+    if is_poor and (_joins(track, other) or _joins(other, track)):
+        return True  # whatever it says, since half of a text reads as anything
     if difference(mine.text, theirs.text) > (_NEAR_TEXT if mine.score >= _FAIR_SCORE else _LOOSE_TEXT):
         return False
     if other.first.time > track.latest.time:  # it came later, and this may have been its first glimpse
         return _continues(other, track) or not clearly_differ(mine, theirs)
-    if other.last_time > track.first.time:  # they take turns, or the other stands there still
+    if other.latest.time > track.first.time:  # they take turns
+        return True
+    if other.seems_in_place and _starts_where_it_ended(track, other) and not clearly_differ(mine, theirs):
         return True
     is_worse_view = mine.widest.width < _WORSE_VIEW * theirs.widest.width or track.latest.is_cut
     is_too_brief = track.reads <= 2
@@ -94,7 +104,11 @@ def may_be_misread_of(track: Track, other: Track) -> bool:
 def is_same_view(first: Observation, second: Observation) -> bool:
     """Whether two reads had the same place and size, so that neither saw more than the other."""
     is_same_size = abs(first.width / second.width - 1) < _SAME_SIZE
-    return is_same_size and abs(first.centre - second.centre) <= _SAME_SPOT * first.width
+    return is_same_size and _is_same_spot(first, second)
+
+
+def _is_same_spot(first: Observation, second: Observation) -> bool:
+    return abs(first.centre - second.centre) <= _SAME_SPOT * first.width
 
 
 def _were_seen_together(first: Track, second: Track) -> bool:
@@ -103,6 +117,10 @@ def _were_seen_together(first: Track, second: Track) -> bool:
 
 def _starts_where_it_ended(later: Track, earlier: Track) -> bool:
     return abs(later.first.centre - earlier.latest.centre) <= _NEARBY * earlier.latest.width
+
+
+def _joins(later: Track, earlier: Track) -> bool:
+    return 0 < later.first.time - earlier.latest.time <= _LONGEST_STEP and _starts_where_it_ended(later, earlier)
 
 
 def _continues(later: Track, earlier: Track) -> bool:

@@ -4,6 +4,8 @@ import math
 from collections import deque
 from typing import Literal
 
+import numpy as np
+
 from sdk.media.frame import Frame
 from sdk.vision.confidence import Confidence
 from sdk.vision.motion import Patch
@@ -15,6 +17,10 @@ Direction = Literal["approaching", "receding", "leftward", "rightward", "upward"
 PLAUSIBLE = 0.25  # a read that scores less may vote, but is no reason to believe in the object
 RECENT = 5  # sure reads in a row of another text, which overturn the one that was reported
 _VOTERS = 12  # the best observations, which a track keeps
+# How like an object's pixels are to what they were. The noise of the night lowers a true likeness to about 0.6,
+# and one unrelated patch in 3,000 reaches 0.45.
+_CLEAR_LIKENESS, _FAINT_LIKENESS, _NO_LIKENESS = 0.8, 0.45, 0.15
+_ABSENCES = 2  # scans in a row
 _CLEAR_GROWTH = 1.25  # of the width, for an object to be approaching or receding
 _LONGEST_FORECAST = 1.0  # seconds for which an object is expected to keep its speed
 
@@ -38,8 +44,10 @@ class Track:
         self.last_time = first.time  # when it was last read, or found standing where it was read
         self.glimpsed_time = first.time  # likewise, but also once the track is lost
         self.misses = 0  # looks since `last_time`
-        self.is_standing = self.is_lost = self.has_left = False
+        self.is_lost = self.has_left = False
         self.patch: Patch | None = None
+        self._likeness = 0.0  # of the patch, at the latest scan
+        self._absences = 0
         self.best: tuple[Observation, Frame] | None = None
         self.zone: str | None = None
         self.seen_with: set[int] = set()  # the numbers of older tracks that were read in the same frame
@@ -70,7 +78,7 @@ class Track:
             self.velocity = step if self.velocity is None else (self.velocity + step) / 2
         self.latest = observation
         self.last_time = self.glimpsed_time = observation.time
-        self.reads, self.misses = self.reads + 1, 0
+        self.reads, self.misses, self._absences = self.reads + 1, 0, 0
         self.best_score = max(self.best_score, observation.score)
         if observation.score >= PLAUSIBLE:
             self.plausible_since = min(self.plausible_since, observation.time)
@@ -78,6 +86,31 @@ class Track:
                 self._first_whole, self._last_whole = self._first_whole or observation, observation
         self.recent.append(observation)
         self.keep_voters([observation, *self.voters])
+
+    def look_for_patch(self, plane: np.ndarray, time: float) -> None:
+        """Note whether the object still stands where it was last read."""
+        self._likeness = self.patch.likeness(plane) if self.patch else 0.0
+        if self._absences < _ABSENCES:
+            self._absences = self._absences + 1 if self._likeness < _NO_LIKENESS else 0
+        if self.seems_in_place:
+            self.glimpsed_time = time
+        if self.is_standing and not self.is_lost:
+            self.last_time, self.misses = time, 0
+
+    @property
+    def is_standing(self) -> bool:
+        """Whether the object is plainly where it was last read, and so needs no new read."""
+        return self._likeness >= _CLEAR_LIKENESS
+
+    @property
+    def seems_in_place(self) -> bool:
+        """Whether something like the object is where it was last read."""
+        return self._likeness >= _FAINT_LIKENESS
+
+    @property
+    def has_stayed(self) -> bool:
+        """Whether it has been in its place ever since it was last read, so that no other can have taken it."""
+        return self.seems_in_place and self._absences < _ABSENCES
 
     def keep_voters(self, observations: list[Observation]) -> None:
         """Let the best of these decide the text from now on."""
@@ -109,7 +142,7 @@ class Track:
         self.keep_voters([each for each in self.voters if each not in run] or [self.settled.widest])
         self.reads -= len(run)
         self.last_time = self.glimpsed_time = run[0].time
-        self.is_lost, self.misses, self.patch = True, len(run), None
+        self.is_lost, self.patch, self._likeness = True, None, 0.0
 
     def expected_centre(self, time: float) -> complex:
         """Where the object is at `time`, if it has kept its speed."""

@@ -11,7 +11,10 @@ from sdk.vision.confidence import Confidence, Evidence
 from sdk.vision.scores import SURE, logit
 
 _EDGE = 0.04  # of a read's width; nearer to the picture's side than this, it may go on beyond it
-_MOST_IF_CUT = 0.5  # half of an 8 is a perfect 3, so the reader's score cannot be taken on trust
+_TINY = 5 / 6  # legible widths
+# Where part of a text is not in the picture, a reader can be wrong in the same way in every frame, and sure of it.
+_MOST_IF_CUT = 0.5  # half of an 8 is a perfect 3
+_MOST_IF_TINY = 0.85  # a character's strokes are finer than the pixels
 _SHARP = 2.0  # legible widths, beyond which more pixels read no better
 _MOST_ODDS = 6.0  # log-odds, beyond which a reader's scores do not differ
 _CONFIRMING_READS = 3
@@ -40,14 +43,22 @@ class Observation:
         self.centre = complex(left + right, top + bottom) / 2  # complex, so that places can be added and subtracted
         self.width = max(right - left, 1)
         self.size = self.width / legible_width
-        touches_left, touches_right = (abs(gap) < _EDGE * self.width for gap in (left - bounds[0], right - bounds[2]))
-        self.is_cut = touches_left != touches_right  # one that touches both is a close crop
-        self.is_legible = self.size >= 1 and not self.is_cut
-        self.score = min(read.score, _MOST_IF_CUT) if self.is_cut else read.score
-        has_char_scores = len(read.char_scores) == len(read.text)
-        self.char_scores = read.char_scores if has_char_scores else (read.score,) * len(read.text)
+        self.is_cut = _touches_one_side(left, right, bounds[0], bounds[2], _EDGE * self.width)
+        is_half_out = _touches_one_side(top, bottom, bounds[1], bounds[3], 1)
+        self.is_legible = self.size >= 1 and not self.is_cut and not is_half_out
+        limit = _MOST_IF_CUT if self.is_cut else _MOST_IF_TINY if self.size < _TINY else 1.0
+        self.score = min(read.score, limit)
+        char_scores = read.char_scores if len(read.char_scores) == len(read.text) else [read.score] * len(read.text)
+        self.char_scores = [min(score, limit) for score in char_scores]
         # A sure read outvotes several doubtful ones, and a near one several far ones.
         self.weight = self.score**2 / (1.1 - self.score) * min(self.size, _SHARP) ** 3 + 1e-9
+
+
+def _touches_one_side(low: float, high: float, start: float, end: float, margin: float) -> bool:
+    """Whether a span reaches one end of the picture and stops short of the other, as a close crop does not."""
+    if abs(low - start) < margin:
+        return high < end - margin
+    return abs(high - end) < margin
 
 
 @dataclass(frozen=True)
