@@ -11,6 +11,7 @@ import pytest
 import sdk
 from sdk import PlateReader
 from sdk.runtime.model_file import SHIPPED
+from sdk.runtime.timing import recording
 from sdk.vision.rectify import even_light
 from tests.drawn import CORNERS, TEXT, face, texts
 from trainers.sample_scene import draw_scene
@@ -111,14 +112,13 @@ def test_threads_processes_and_batches_give_the_serial_answers(reader):
 
 
 def test_on_an_accelerator_each_network_takes_the_photos_together(scene, monkeypatch):
-    reader, batches = PlateReader(), []
-    for session in reader.detector.model, reader.detector.refiner.model, reader.recognizer.model:
-        monkeypatch.setattr(session, "device", "cuda")
-        monkeypatch.setattr(
-            session, "run_at_once", lambda images, run=session.run_at_once: batches.append(len(images)) or run(images)
-        )
-    assert [texts(plates) for plates in reader.predict_batch([scene] * 5)] == [[TEXT]] * 5
-    assert min(batches) >= 5
+    reader = PlateReader()
+    for model in reader.detector.model, reader.detector.refiner.model, reader.recognizer.model:
+        monkeypatch.setattr(model, "device", "cuda")
+        monkeypatch.setattr(model, "batch_size", lambda pixels: 64)
+    with recording() as record:
+        assert [texts(plates) for plates in reader.predict_batch([scene] * 5)] == [[TEXT]] * 5
+    assert min(len(call.inputs) for call in record.calls) >= 5
 
 
 def test_a_batch_of_one_path_is_not_taken_apart(reader):

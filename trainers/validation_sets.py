@@ -2,15 +2,24 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 
+from sdk.media.pictures import load_image
 from sdk.vision.geometry import sides
-from trainers.datasets.plate_corpus import PlateSample, load_corpus
+from trainers.datasets.plate_corpus import (
+    CAMERA_PARTS,
+    PlateSample,
+    is_held_out,
+    labelled_photos,
+    load_corpus,
+    samples_of,
+)
 from trainers.synthesis import camera
 from trainers.synthesis.chance import pick
 from trainers.synthesis.plate_designs import DESIGNS
@@ -24,9 +33,24 @@ def write_set(folder: Path, samples: Iterable[PlateSample]) -> None:
     for number, each in enumerate(samples):
         name = f"{number:05}.jpg"
         (folder / name).write_bytes(cv2.imencode(".jpg", each.image)[1].tobytes())
-        plate = {"text": each.text, "corners": each.corners.tolist(), "colour": each.colour}
+        plate = {"text": each.text, "corners": None if each.is_crop else each.corners.tolist(), "colour": each.colour}
         lines.append(json.dumps({"image": name, "plates": [plate] if each.text else []}, ensure_ascii=False))
     (folder / "labels.jsonl").write_text("\n".join(lines), "utf-8")
+
+
+def _camera_photos(data: Path) -> Iterator[PlateSample]:
+    """At full size, once for each plate that has a text."""
+    for part, photo in labelled_photos(data):
+        if part in CAMERA_PARTS and is_held_out(photo):
+            yield from (each for each in samples_of(photo, load_image(photo.path)) if each.text)
+
+
+def _reduced(plate: PlateSample, rng: Generator) -> PlateSample:
+    """The plate 40 to 70 pixels wide, in a 720p frame."""
+    scale = rng.uniform(40, 70) / sides(plate.corners)[0]
+    small = cv2.resize(plate.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)[:720, :1280]
+    image = cv2.copyMakeBorder(small, 0, 720 - len(small), 0, 1280 - small.shape[1], cv2.BORDER_REPLICATE)
+    return replace(plate, image=image, corners=plate.corners * np.float32(scale))
 
 
 def write_sets(data: Path, out: Path) -> None:
@@ -42,6 +66,9 @@ def write_sets(data: Path, out: Path) -> None:
 
     write_set(out / "varied", varied)
     write_set(out / "ccpd", (each for each in held.scenes if each.source in ("ccpd-blue", "ccpd-green")))
+    write_set(out / "ccpd-hard", (each for each in held.scenes + held.patches if each.source == "ccpd-hard"))
+    write_set(out / "cameras", _camera_photos(data))
+    write_set(out / "small", (_reduced(each, rng) for each in _camera_photos(data)))
     write_set(out / "crops", held.crops)
     write_set(out / "pasted", (swap_plate(pick(hosts, rng), crop, rng) for crop in held.crops[::2]))
     write_set(out / "rendered", map(rendered, range(800)))

@@ -128,11 +128,22 @@ class PlateReader:
     def _read(self, searches: list[PlateSearch]) -> list[list[Plate]]:
         results = self._recognize(searches, find_plates(self.detector, searches))
         for index, (search, plates) in enumerate(zip(searches, results, strict=True)):
-            if _needs_more_detail(search, plates):
-                results[index] = self._read([replace(search, detail=1.0)])[0]
-            elif search.box is None and all(plate.score < SURE for plate in plates):
+            if search.detail < 1:
+                plates = results[index] = self._with_full_detail(search, plates)
+            if search.box is None and all(plate.score < SURE for plate in plates):
                 plates += self._recognize([search], [_as_one_plate(search.frame)])[0]
         return [self._best(plates) for plates in results]
+
+    def _with_full_detail(self, search: PlateSearch, plates: list[Plate]) -> list[Plate]:
+        """Doubtful plates that were small in a reduced photo are read again from the whole one."""
+        scale = _decoded_scale(search)
+        again = [each for each in plates if each.score < SURE and _width(each) * scale < _FULL_DETAIL_WIDTH]
+        if scale == 1 or not again:
+            return plates
+        scores = [math.exp(-each.evidence["unlike_a_plate"]) for each in again]
+        places = Detections.of_one_class([each.corners for each in again], scores)
+        kept = [each for each in plates if each not in again]
+        return kept + self._recognize([replace(search, detail=1.0)], [places])[0]
 
     def _recognize(self, searches: Sequence[PlateSearch], found: Sequence[Detections]) -> list[list[Plate]]:
         places = []
@@ -184,10 +195,8 @@ def _decoded_scale(search: PlateSearch) -> float:
     return search.frame.pixels(search.detail).shape[1] / search.frame.width
 
 
-def _needs_more_detail(search: PlateSearch, plates: list[Plate]) -> bool:
-    scale = _decoded_scale(search)
-    widths = (math.dist(*plate.corners[:2]) for plate in plates if plate.score < SURE)
-    return scale < 1 and any(width * scale < _FULL_DETAIL_WIDTH for width in widths)
+def _width(plate: Plate) -> float:
+    return math.dist(*plate.corners[:2])
 
 
 def _as_one_plate(frame: Frame) -> Detections:

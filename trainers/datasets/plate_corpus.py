@@ -25,7 +25,7 @@ PARTIAL, NOT_A_PLATE = "partial", "not-a-plate"  # what a recogniser may find in
 # picture's style, and then gives sure misreads of every plate in that style.
 _DOUBTED = Path(__file__).with_name("doubted_crops.txt")
 _PARTS = "crops", "patches", "scenes", "backgrounds"
-_CAMERA_PARTS = "road", "gate"  # full-size photos, which are optional
+CAMERA_PARTS = "road", "gate"  # full-size photos, which are optional
 _WIDEST_SCENE, _SCENE_SCALE = 700, 0.35  # a wider photo is kept as a reduced scene, and a patch for each plate
 _PATCH_PLATE_WIDTH = 140
 _TALLEST_LOOKALIKE = 100  # pixels; a taller background is a whole photo
@@ -84,7 +84,7 @@ def labelled_photos(folder: Path) -> Iterator[tuple[str, LabelledPhoto]]:
     if not (folder / "train" / "scenes").is_dir():
         raise DataError(f"{folder} has no train/scenes; docs/plates.md describes the plate data's layout")
     doubted = {int(checksum, 16) for checksum in _DOUBTED.read_text().split()}
-    for part in *_PARTS, *(each for each in _CAMERA_PARTS if (folder / "train" / each).is_dir()):
+    for part in *_PARTS, *(each for each in CAMERA_PARTS if (folder / "train" / each).is_dir()):
         for photo in plates.read(folder / "train" / part):
             if part != "crops" or zlib.crc32(photo.path.read_bytes()) not in doubted:
                 yield part, photo
@@ -98,7 +98,7 @@ def load_corpus(folder: Path) -> tuple[Corpus, Corpus]:
         samples = samples_of(photo, image)
         if part == "backgrounds":
             (corpus.backgrounds if len(image) > _TALLEST_LOOKALIKE else corpus.lookalikes).append(image)
-        elif part in _CAMERA_PARTS:
+        elif part in CAMERA_PARTS:
             if image.shape[1] > _WIDEST_SCENE:
                 corpus.patches += [_patch(each) for each in samples if each.text and not each.is_box]
                 image = cv2.resize(image, None, fx=_SCENE_SCALE, fy=_SCENE_SCALE)

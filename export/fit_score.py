@@ -1,0 +1,28 @@
+"""Fit the Chinese recogniser's score on the whole pipeline: python -m export.fit_score DATA RECOGNIZER.onnx..."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from export.model_files import rewrite_spec
+from sdk.plates.reader import PlateReader
+from sdk.runtime.model import Model
+from sdk.vision.confidence import Confidence
+from trainers.datasets.plate_corpus import PlateSample
+from trainers.plate_scoring import chinese_samples, fit_confidence, outcomes
+
+
+def fit_score(files: Sequence[Path], samples: Iterable[PlateSample]) -> Confidence:
+    """Fit on the first file, with the shipped detector, and store the weights in each: they are one model's twins."""
+    found = outcomes(PlateReader(recognizer=files[0], min_score=0, device="cpu", threads=1), samples)
+    confidence = fit_confidence(found)
+    for file in files:
+        spec = Model(file, device="cpu").spec
+        provenance = spec.provenance | {"score_fitted_on_reads": len(found)}
+        rewrite_spec(file, replace(spec, confidence=dict(confidence.weights), provenance=provenance))
+    return confidence
+
+
+if __name__ == "__main__":
+    print(fit_score([Path(name) for name in sys.argv[2:]], chinese_samples(Path(sys.argv[1]))).weights)
