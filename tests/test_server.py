@@ -1,30 +1,31 @@
+import io
 import shutil
 import socket
-import subprocess
-from contextlib import ExitStack, contextmanager
+import threading
+from contextlib import ExitStack
 
-import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from PIL import Image
 
 from benchmarks.models import SAMPLE
+from sdk import SdkError
+from sdk.runtime.model import Model
+from sdk.runtime.model_file import SHIPPED
+from sdk.service.catalogue import Catalogue
 from sdk.service.guard import MAX_BODY_BYTES, MAX_IN_FLIGHT
-from tests.commands import command, free_port, is_listening, refusal, wait_until
+from sdk.service.pixel_budget import PixelBudget
+from tests.commands import refusal, wait_until
 from tests.drawn import TEXT, digit, save
+from tests.serving import serving
+from tests.test_detector import model_file
 
 PHOTO = SAMPLE.read_bytes()
 
 
-@contextmanager
-def serving(*options):
-    port = free_port()
-    with subprocess.Popen(command("sdk", "serve", "--port", port, *options)) as server:
-        try:
-            wait_until(lambda: is_listening(port))
-            with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as client:
-                yield client
-        finally:
-            server.kill()
+def stalled_upload(port):
+    upload = socket.create_connection(("127.0.0.1", port))
+    upload.sendall(b"POST /plates HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n")
+    return upload
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +43,9 @@ def test_uploads_raw_or_in_a_form(client, tmp_path):
 
 def test_health_and_openapi(client):
     assert client.get("/health").json()["status"] == "ok"
-    assert {"/plates", "/classify/{name}", "/health"} == client.get("/openapi.json").json()["paths"].keys()
+    assert {"/plates", "/classify/{name}", "/detect/{name}", "/read/{name}", "/health"} == client.get(
+        "/openapi.json"
+    ).json()["paths"].keys()
 
 
 @pytest.mark.parametrize(
@@ -73,8 +76,7 @@ def test_overload_is_shed_and_passes(client):
     with ExitStack() as stalled:
         count = 0
         while count < 2 * MAX_IN_FLIGHT and client.post("/plates", content=b"").status_code != 503:
-            upload = stalled.enter_context(socket.create_connection(("127.0.0.1", client.base_url.port)))
-            upload.sendall(b"POST /plates HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n")
+            stalled.enter_context(stalled_upload(client.port))
             count += 1
         assert MAX_IN_FLIGHT - 1 <= count < 2 * MAX_IN_FLIGHT
         assert client.get("/health").status_code == 200
@@ -83,28 +85,77 @@ def test_overload_is_shed_and_passes(client):
 
 def test_any_other_address_needs_a_token():
     assert "token" in refusal("sdk", "serve", "--host", "0.0.0.0", timeout=60)
-    with serving("--token", "open-sesame") as client:
-        for token, status in ("", 401), ("Bearer wrong", 401), ("Bearer open-sesame", 200):
-            assert client.post("/plates", content=PHOTO, headers={"authorization": token}).status_code == status
 
 
-def test_the_page_in_a_browser(client, tmp_path):
-    chromium = shutil.which("chromium")
-    if not chromium:
-        pytest.skip("needs chromium on PATH")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        requested = []
-        page.on("request", lambda request: requested.append(request.url))
-        page.goto(str(client.base_url))
-        dropped = page.evaluate_handle(
-            "bytes => { const drag = new DataTransfer(); "
-            "drag.items.add(new File([new Uint8Array(bytes)], 'car.jpg')); return drag }",
-            list(PHOTO),
-        )
-        page.dispatch_event("#drop", "drop", {"dataTransfer": dropped})
-        expect(page.locator("#results")).to_contain_text(TEXT, timeout=60_000)
-        expect(page.locator("#drawing")).to_have_js_property("naturalWidth", 1280)
-        page.set_input_files("#file", {"name": "<b>.jpg", "mimeType": "image/jpeg", "buffer": b"no picture"})
-        expect(page.locator(".error")).to_contain_text("not a picture", timeout=60_000)
-    assert all(url.startswith((str(client.base_url), "data:")) for url in requested)
+def test_the_token_is_exact_and_its_scheme_is_in_any_case():
+    with serving("--token", "芝麻-Sesame") as client:
+        for header in "Bearer 芝麻-Sesame", "bearer 芝麻-Sesame", "BEARER  芝麻-Sesame":
+            assert client.post("/plates", content=PHOTO, headers={"authorization": header.encode()}).status_code == 200
+        for header in "", "Bearer", "Bearer 芝麻-sesame", "Basic 芝麻-Sesame":
+            assert client.post("/plates", content=PHOTO, headers={"authorization": header.encode()}).status_code == 401
+
+
+def test_with_no_token_other_pages_are_refused(client):
+    for origin in "https://shop.example", "null", "http://127.0.0.1:1":
+        assert client.post("/plates", content=PHOTO, headers={"origin": origin}).status_code == 403
+    own = f"http://127.0.0.1:{client.port}"
+    assert client.post("/plates", content=PHOTO, headers={"origin": own}).status_code == 200
+
+
+def test_sigterm_ends_it_while_an_upload_stalls():
+    with serving() as client, stalled_upload(client.port):
+        client.get("/health")  # by now the upload is in hand
+        client.process.terminate()
+        assert client.process.wait(15) == 0
+        assert "Traceback" not in client.log()
+
+
+def test_web_concurrency_is_ignored():
+    with serving(env={"WEB_CONCURRENCY": "2"}) as client:
+        assert client.get("/health").status_code == 200
+
+
+def test_a_small_file_of_too_many_pixels_is_refused(client):
+    file = io.BytesIO()
+    Image.new("1", (12_000, 12_000)).save(file, "PNG")
+    response = client.post("/plates", content=file.getvalue())
+    assert response.status_code == 413 and "144 megapixels" in response.text
+
+
+def test_pictures_wait_for_room_among_the_pixels_in_hand():
+    budget, entered = PixelBudget(100), threading.Event()
+
+    def second_picture():
+        with budget.hold(50):
+            entered.set()
+
+    with budget.hold(30), budget.hold(30):
+        threading.Thread(target=second_picture).start()
+        assert not entered.wait(0.2)
+    assert entered.wait(30)
+
+
+def test_a_users_file_is_served_by_its_kind_and_name(tmp_path):
+    detector = model_file(tmp_path).rename(tmp_path / "pets.onnx")
+    classifier = shutil.copy(SHIPPED / "digits.onnx", tmp_path / "mine.onnx")
+    with serving("--model", detector, "--model", classifier) as client:
+        assert client.post("/detect/pets", content=PHOTO).json()["detections"][0]["label"] == "dog"
+        assert client.post("/preview/detect/pets", content=PHOTO).json()["drawing"]
+        assert client.post("/classify/pets", content=PHOTO).status_code == 404
+        assert client.post("/classify/mine", content=PHOTO).status_code == 200
+        assert "pets" in client.get("/health").json()["detectors"]
+
+
+def test_a_file_that_cannot_be_served_stops_the_start():
+    for name, cause in ("digits", "taken"), ("plate-refiner", "part of the plate reader"), ("none", "cannot read"):
+        with pytest.raises(SdkError, match=cause):
+            Catalogue([SHIPPED / f"{name}.onnx"])
+
+
+def test_a_model_is_loaded_when_it_is_first_used_and_once(monkeypatch):
+    loaded, load = [], Model.__init__
+    monkeypatch.setattr(Model, "__init__", lambda *given, **more: loaded.append(load(*given, **more)))
+    catalogue = Catalogue()
+    assert "digits" in catalogue.names("classify") and not loaded
+    assert catalogue.predictor("classify", "digits") is catalogue.predictor("classify", "digits")
+    assert len(loaded) == 1

@@ -19,7 +19,8 @@ COMMANDS = {
     "plates": ("pictures", "read the plates in pictures and videos"),
     "classify": ("pictures", "classify pictures"),
     "watch": ("watch", "report each vehicle in a video, camera or stream once"),
-    "serve": ("serve", "serve plates and classifiers over HTTP"),
+    "serve": ("serve", "serve the models over HTTP, and run the cameras of a site"),
+    "search": ("search", "search the events that a site has stored"),
     "info": ("inspection", "print a model's spec"),
     "doctor": ("inspection", "check the install and its devices"),
 }

@@ -1,0 +1,1 @@
+"""Measure `serve --site` on loopback: many cameras, kills, a full disk and a large search."""
