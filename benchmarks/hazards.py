@@ -133,7 +133,7 @@ def _tenth_outside(image: np.ndarray, corners: np.ndarray, rng: Generator) -> Ch
     if rng.random() < 0.5:
         return image[:, : round(right - lost)], corners
     start = max(round(left + lost), 0)
-    return image[:, start:], corners - np.float32([start, 0])
+    return image[:, start:], corners - np.array([start, 0], np.float32)
 
 
 def _wet_floor(image: np.ndarray, corners: np.ndarray, rng: Generator) -> Changed:
@@ -142,7 +142,9 @@ def _wet_floor(image: np.ndarray, corners: np.ndarray, rng: Generator) -> Change
     start = np.maximum([left, top], 0).astype(int)
     above = image[start[1] : int(bottom), start[0] : int(right)]
     mirrored = cv2.GaussianBlur(above[::-1], (0, 0), rng.uniform(0.3, 1) * sides(corners)[0] / 100)
-    return np.vstack([above, cv2.convertScaleAbs(mirrored, alpha=rng.uniform(0.45, 0.85))]), corners - np.float32(start)
+    return np.vstack([above, cv2.convertScaleAbs(mirrored, alpha=rng.uniform(0.45, 0.85))]), corners - np.array(
+        start, np.float32
+    )
 
 
 def _board(image: np.ndarray, corners: np.ndarray, rng: Generator) -> Changed:
@@ -157,7 +159,7 @@ def _board(image: np.ndarray, corners: np.ndarray, rng: Generator) -> Changed:
 
 def _strong_perspective(image: np.ndarray, corners: np.ndarray, rng: Generator) -> Changed:
     """The plate fills the frame, and its near end is twice as high as its far end."""
-    target = rectangle(60, 360, 1140, 600) + np.float32([0, rng.uniform(-40, 40)])
+    target = rectangle(60, 360, 1140, 600) + np.array([0, rng.uniform(-40, 40)], np.float32)
     top, bottom = (0, 3) if rng.random() < 0.5 else (1, 2)
     target[top, 1] -= 120
     target[bottom, 1] += 120

@@ -2,12 +2,13 @@
 
 from sdk.errors import DeviceError, ImageError, ModelError, SdkError
 from sdk.media.drawing import draw
+from sdk.media.video import DamagedVideoError, VideoSource
 from sdk.plates.detector import PlateDetector
 from sdk.plates.events import PlateEvent
 from sdk.plates.reader import PlateReader
 from sdk.plates.recognizer import PlateRecognizer
 from sdk.plates.segmenting import SegmentingRecognizer
-from sdk.plates.tracking import PlateTracker
+from sdk.plates.tracking import PlateTracker, vehicles_in
 from sdk.results import Classification, Detection, Line, Plate, Reading
 from sdk.text.reader import DigitReader, TextReader
 from sdk.vision.classifier import CatClassifier, CifarClassifier, Classifier, DigitClassifier, SignClassifier
@@ -19,6 +20,7 @@ __all__ = [
     "CifarClassifier",
     "Classification",
     "Classifier",
+    "DamagedVideoError",
     "Detection",
     "Detector",
     "DeviceError",
@@ -38,5 +40,7 @@ __all__ = [
     "SegmentingRecognizer",
     "SignClassifier",
     "TextReader",
+    "VideoSource",
     "draw",
+    "vehicles_in",
 ]

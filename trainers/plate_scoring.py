@@ -76,7 +76,9 @@ def outcomes(reader: PlateReader, samples: Iterable[PlateSample]) -> list[Outcom
             reads = [(reading.text, reading.evidence)]
         else:
             plates = reader.predict(sample.image)
-            on_it = [each for each in plates if overlap(np.float32(each.corners), sample.corners) > _SAME_PLATE]
+            on_it = [
+                each for each in plates if overlap(np.array(each.corners, np.float32), sample.corners) > _SAME_PLATE
+            ]
             reads = [(each.text, each.evidence) for each in on_it]
         found += [(evidence, read == text) for read, evidence in reads if UNREADABLE not in read]
     return found

@@ -184,7 +184,9 @@ class PlateReader:
         if len(plates) < 2:
             return plates
         plates.sort(key=lambda plate: -plate.score)
-        return [plates[index] for index in distinct(np.float32([plate.corners for plate in plates]), _MAX_OVERLAP)]
+        return [
+            plates[index] for index in distinct(np.array([plate.corners for plate in plates], np.float32), _MAX_OVERLAP)
+        ]
 
 
 def _size(frame: Frame) -> tuple[int, int]:

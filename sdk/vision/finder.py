@@ -78,6 +78,6 @@ class Finder:
         poses = decode_poses(rows[:, 1:], cells, grid.shape, self.scan)
         quads = pyramid.to_picture(poses_to_quads(poses), poses[:, :2])
         if search.box:
-            quads += np.float32(search.box[:2])
+            quads += np.array(search.box[:2], np.float32)
         proposals = suppress_by_boxes(Detections.of_one_class(quads, 1 / (1 + np.exp(-rows[:, 0]))), _MAX_IOU)
         return proposals if len(proposals) <= MAX_PROPOSALS else proposals[:MAX_PROPOSALS]

@@ -68,7 +68,9 @@ def plan_pyramid(width: int, height: int, scale: float, scan: Scan) -> Pyramid:
 
     places = min(strip(is_below=True), strip(is_below=False), key=lambda each: math.prod(input_size(each)))
     origins = np.array([place[:2] for place in places], np.float32) - _GAP / 2
-    return Pyramid(input_size(places), places, origins, np.array([width, height], np.float32) / np.float32(sizes))
+    return Pyramid(
+        input_size(places), places, origins, np.array([width, height], np.float32) / np.array(sizes, np.float32)
+    )
 
 
 def _sample_nearest(image: np.ndarray, level: np.ndarray) -> None:

@@ -36,7 +36,7 @@ class Collages:
                 if rng.random() < 0.82:
                     tile, quads = self._scene(image[top:bottom, left:right].copy(), rng, scan)
                     image[top:bottom, left:right] = _light(tile, rng)
-                    plates += [(quad + np.float32([left, top]), (left, top, right, bottom)) for quad in quads]
+                    plates += [(quad + np.array([left, top], np.float32), (left, top, right, bottom)) for quad in quads]
         return _photograph(image, rng), plates
 
     def _background(self, rng: Generator) -> np.ndarray:

@@ -188,7 +188,7 @@ def _loses_region(plate: PlateSample, rng: Generator) -> bool:
 def _cut(plate: PlateSample, rng: Generator, lost: float) -> PlateSample:
     plate = plate_views.cut_off(plate, rng, lost)
     if rng.random() < 0.4:  # the corners enclose only what is left
-        return replace(plate, corners=plate.corners.clip(0.01, np.float32(plate.image.shape[1::-1]) - 0.01))
+        return replace(plate, corners=plate.corners.clip(0.01, np.array(plate.image.shape[1::-1], np.float32) - 0.01))
     return plate
 
 

@@ -122,12 +122,14 @@ def _view_of(plate: PlateSample, corners: np.ndarray, rng: Generator) -> tuple[n
     choice = rng.random()
     if choice < 0.2:  # a second look, from nearly right corners
         proposal = project(
-            UNIT_SQUARE + np.float32(rng.normal(0, (0.025, 0.07), (4, 2)) * rng.uniform(0.3, 1.5)), corners
+            UNIT_SQUARE + np.array(rng.normal(0, (0.025, 0.07), (4, 2)) * rng.uniform(0.3, 1.5), np.float32), corners
         )
         seen = project(SURROUNDINGS, proposal)
     elif choice < 0.45:  # from the side, the far end is smaller and its characters are crowded
         near_end = rng.uniform(1, 2.4) ** pick([-1, 1], rng)
-        tapered = _PLATE_SHAPE * np.float32([rng.uniform(0.55, 1), 1]) - np.float32([0, rng.uniform(0.2, 0.8)])
+        tapered = _PLATE_SHAPE * np.array([rng.uniform(0.55, 1), 1], np.float32) - np.array(
+            [0, rng.uniform(0.2, 0.8)], np.float32
+        )
         tapered[[0, 3], 1] *= near_end
         to_picture = homography(corners) @ np.linalg.inv(homography(tapered))
         seen = cv2.perspectiveTransform(project(SURROUNDINGS, _as_proposed(tapered, rng, 0.9))[None], to_picture)[0]
@@ -172,9 +174,9 @@ def _false_proposals(corpus: Corpus, rng: Generator) -> list[PlateSample]:
     photos += [(each.image, [each.corners, *each.others]) for each in scenes]
     found = [PlateSample(image, frame_of(image), None) for image in corpus.backgrounds + corpus.lookalikes[::4]]
     for image, plates in photos:
-        quads = finder.find([Search(ArrayFrame(image), rng.uniform(0.4, 0.9))], _FALSE_PROPOSAL_THRESHOLD)[0].quads
+        proposals = finder.find([Search(ArrayFrame(image), rng.uniform(0.4, 0.9))], _FALSE_PROPOSAL_THRESHOLD)[0].quads
         # A proposal on a part of a large plate is false too.
-        quads = [quad for quad in quads if all(overlap(quad, plate, by_union=True) < 0.1 for plate in plates)]
+        quads = [quad for quad in proposals if all(overlap(quad, plate, by_union=True) < 0.1 for plate in plates)]
         quads = quads[:_MOST_FALSE_A_PHOTO]
         if plates:  # scenes hold plates that nobody labelled
             looks = reader.read([warp(image, quad, reader.model.spec.size) for quad in quads])
