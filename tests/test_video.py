@@ -2,6 +2,7 @@
 
 import functools
 import http.server
+import math
 import os
 import struct
 import subprocess
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 
 from sdk import ImageError
+from sdk.media import video_decoding
 from sdk.media.video import DamagedVideoError, VideoSource
 from tests.filmed import encode, overwrite, packet_places, textured
 
@@ -177,3 +179,13 @@ def test_a_missing_file_or_a_folder_is_refused_at_once(tmp_path):
 def test_pyav_is_imported_only_to_read_a_video():
     program = "import sys, sdk, sdk.cli.main, sdk.media.video; assert 'av' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_live_decoder_that_is_behind_takes_only_keyframes(tmp_path, monkeypatch):
+    path = encode(tmp_path / "a.ts", textured(20))
+    monkeypatch.setattr(video_decoding, "_WAIT", math.inf)  # every packet has arrived already
+    for behind_after, count in (math.inf, 20), (-1, 4):
+        monkeypatch.setattr(video_decoding, "_BEHIND_AFTER", behind_after)
+        with video_decoding.open_container(str(path)) as container:
+            frames = video_decoding.live_frames(container, container.streams.video[0])
+            assert sum(frame is not None for frame in frames) == count

@@ -114,7 +114,7 @@ class Tracker(Generic[Event]):
                 if frame is not None:
                     yield from _on_system_clock(self.update(frame, frame.time), source)
                 elif source.is_live and source.now() - self._time > _LEFT_AFTER:  # no mere stall: the camera is down
-                    self._registry.lose_all()
+                    self._registry.lose(self._registry.in_sight())
                     self._registry.see_off(before=source.now() - self.left_after)
                     yield from _on_system_clock(self._take_events(), source)
         except SdkError:
@@ -170,7 +170,7 @@ class Tracker(Generic[Event]):
                 self._registry.report(track)
 
     def _end_stream(self) -> None:
-        self._registry.lose_all()
+        self._registry.lose(self._registry.in_sight())
         self._registry.see_off(before=math.inf)
         self._registry.tracks.clear()
         self._lookout, self._time = Lookout(self.scan_interval), -math.inf

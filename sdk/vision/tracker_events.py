@@ -52,7 +52,10 @@ def is_seen_due(track: Track) -> bool:
 
 def is_correction_due(track: Track) -> bool:
     """Whether a reported object has become sure, or sure of another text."""
-    verdict, settled = track.verdict, track.settled
+    settled = track.settled
+    if settled and track.latest.text == settled.text:  # the usual case, which needs no new vote
+        return False
+    verdict = track.verdict
     if not settled and track.is_lost:  # no more reads will come
         return verdict.score >= SURE and any(each.text == verdict.text for each in track.recent)
     if not verdict.is_sure:

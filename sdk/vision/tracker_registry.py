@@ -58,20 +58,21 @@ class Registry:
 
     def expire(self, time: float, left_after: float, forget_after: float) -> None:
         """Lose, see off and forget the objects that have been out of sight for long enough."""
-        for track in self._surest_first():
-            # On a slow stream, a track that was in the last frame must outlast the gap to the next.
-            limit = min(_LOST_AFTER, forget_after) if track.misses else max(_LOST_AFTER, forget_after)
-            if time - track.last_time > limit:
-                self._lose(track)
+        # On a slow stream, a track that was in the last frame must outlast the gap to the next.
+        if_missed, if_not = sorted((_LOST_AFTER, forget_after))
+        self.lose([each for each in self.in_sight() if time - each.last_time > (if_missed if each.misses else if_not)])
         self.see_off(before=time - min(left_after, forget_after))
         self.tracks = [
             track for track in self.tracks if not track.has_left or time - track.glimpsed_time <= forget_after
         ]
 
-    def lose_all(self) -> None:
-        """End the tracks in sight, and report those that were still waiting."""
-        for track in self._surest_first():
-            self._lose(track)
+    def lose(self, tracks: list[Track]) -> None:
+        """End these tracks, and report any that were waiting: the surest first, so that its poor reads are known."""
+        for track in sorted(tracks, key=lambda track: -track.verdict.score):
+            track.is_lost = True
+            self.report(track)
+            if not track.reported:
+                self.tracks.remove(track)
 
     def see_off(self, before: float) -> None:
         """Announce as `left` the lost objects that have not been glimpsed since this time."""
@@ -84,16 +85,6 @@ class Registry:
         self._started += 1
         self.tracks.append(Track(first, self._started, self._confidence))
         return self.tracks[-1]
-
-    def _surest_first(self) -> list[Track]:
-        """The tracks in sight, in the order in which to end them, so that poor reads are known for what they are."""
-        return sorted(self.in_sight(), key=lambda track: -track.verdict.score)
-
-    def _lose(self, track: Track) -> None:
-        track.is_lost = True
-        self.report(track)
-        if not track.reported:
-            self.tracks.remove(track)
 
     def _heed_contradiction(self, track: Track) -> Track:
         """Act on a run of sure reads of another text than the reported one, and give the track that they belong to."""
