@@ -22,6 +22,7 @@ COMMANDS = {
     "accuracy": "score a model on labelled sets, and list its misses",
     "rows": "score and time the digit reader, on rows of digits and on what is none",
     "conditions": "score the plate reader on photos changed to hard conditions",
+    "hazards": "score the plate reader on covers, cuts and reflections",
     "tracking": "score and time the tracker on clips made from photos",
     "videos": "score the tracker on labelled videos from every starting frame, and time it beside decoding alone",
     "sweep": "time each interface on unusual inputs, beside its floor",

@@ -4,25 +4,35 @@ import argparse
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks.models import MODEL_HELP, Predictor, identity, open_model
-from sdk import Classifier, PlateReader
+from sdk import Classifier
 from sdk.errors import DataError, ModelError
-from sdk.media.pictures import ImageLike
+from sdk.media.listing import pictures_under
+from sdk.media.pictures import ImageLike, load_image
 from sdk.plates.chinese import CHINESE
+from sdk.plates.regions import RECOGNIZERS
+from sdk.text.reader import TextReader
+from sdk.vision.detector import BoxPredictor
 from sdk.vision.geometry import overlap
 from sdk.vision.scores import SURE
-from trainers.datasets import plates
+from trainers.datasets import lines, plates
 from trainers.datasets.formats import read_test_set
 from trainers.datasets.plates import PlateLabel
 
 Case = tuple[str, ImageLike, list[PlateLabel]]  # a name, a picture and its plates
 
-GROUPINGS: dict[str, Callable[[str], str]] = {"province": lambda text: text[0], "kind": CHINESE.kind_of, "class": str}
+GROUPINGS: dict[str, Callable[[str], str]] = {
+    "province": lambda text: text[0],
+    "kind": CHINESE.kind_of,
+    "class": str,
+    "length": lambda text: f"{len(text):2}",
+}
 _BIN_EDGES = 0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1.0001
 
 
@@ -32,20 +42,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", nargs="?", default="plates", metavar="MODEL", help=MODEL_HELP)
     add("--data", type=Path, nargs="+", required=True, metavar="SET")
     add("--by", choices=GROUPINGS, help="also break the result down")
+    add("--region", choices=RECOGNIZERS, default="cn", help="whose plates; outside China, O and 0 count as equal")
     add("--skip-province", action="store_true", help="compare plates without their first character")
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
     """Score the model on each set."""
-    predictor = open_model(options.model, options.device, options.threads)
-    tallies = {str(place): score_set(predictor, place, options.skip_province) for place in options.data}
+    predictor = open_model(options.model, options.device, options.threads, options.region)
+    ran = identity(predictor, _some_pictures(options.data[0]))
+    tallies = {str(place): score_set(predictor, place, options.skip_province, options.region) for place in options.data}
     together = sum(tallies.values(), Tally())
     return {
-        **identity(predictor),
+        **ran,
         "sets": [{"name": name, **tally.summary()} for name, tally in tallies.items()],
         "groups": together.by_group(GROUPINGS[options.by]) if options.by else [],
         "reliability": together.summary()["reliability"],
     }
+
+
+def _some_pictures(place: Path) -> list[np.ndarray]:
+    """A few of the set's pictures, since a second network may run only where the first finds something."""
+    paths = pictures_under(place) if place.is_dir() else []
+    return [load_image(path) for path in islice(paths, 4)]
 
 
 @dataclass
@@ -103,39 +121,54 @@ class Tally:
         }
 
 
-def score_set(predictor: Predictor, place: Path, skip_province: bool = False) -> Tally:
-    if not isinstance(predictor, Classifier):
-        cases = ((str(photo.path), photo.path, photo.plates) for photo in plates.read(place))
-        return score_plates(predictor, cases, skip_province)
+def score_set(predictor: Predictor, place: Path, skip_province: bool = False, region: str = "cn") -> Tally:
+    """Score a classifier, a reader of lines or a plate model on the set that `place` holds."""
+    if isinstance(predictor, Classifier):
+        return _score_classes(predictor, place)
+    if isinstance(predictor, TextReader):
+        return _score_lines(predictor, place)
+    cases = ((str(photo.path), photo.path, photo.plates) for photo in plates.read(place))
+    return score_plates(predictor, cases, skip_province, region)
+
+
+def _score_classes(classifier: Classifier, place: Path) -> Tally:
     pictures, tally = read_test_set(place), Tally()
-    unknown = {pictures.labels[target] for target in pictures.targets} - set(predictor.labels)
+    unknown = {pictures.labels[target] for target in pictures.targets} - set(classifier.labels)
     if unknown:
         raise DataError(f"{place} has classes that the model lacks: {', '.join(sorted(unknown)[:5])}")
     for index, (image, target) in enumerate(zip(pictures.images, pictures.targets, strict=True)):
-        result, expected = predictor.predict(image), pictures.labels[target]
-        tally.add(
-            image if isinstance(image, str) else f"#{index}",
-            expected,
-            result.label,
-            result.score,
-            result.label == expected,
-        )
+        result, expected = classifier.predict(image), pictures.labels[target]
+        name = image if isinstance(image, str) else f"#{index}"
+        tally.add(name, expected, result.label, result.score, result.label == expected)
     return tally
 
 
-def score_plates(predictor: Predictor, cases: Iterable[Case], skip_province: bool = False) -> Tally:
+def _score_lines(reader: TextReader, place: Path) -> Tally:
+    tally = Tally()
+    for labelled in lines.read(place):
+        line = reader.predict(labelled.path)
+        tally.add(str(labelled.path), labelled.text, line.text, line.score, line.text == labelled.text)
+    return tally
+
+
+def score_plates(predictor: Predictor, cases: Iterable[Case], skip_province: bool = False, region: str = "cn") -> Tally:
     """A labelled plate is right if its exact text is among the reads; any other read in its place is wrong."""
-    if isinstance(predictor, Classifier):
-        raise ModelError(f"{predictor.model.origin} is a classifier, where a plate model is needed")
-    tally, start = Tally(), int(skip_province)
+    if isinstance(predictor, Classifier | TextReader | BoxPredictor):
+        raise ModelError(f"{predictor.model.origin} is a {predictor.model.spec.kind}, where a plate model is needed")
+
+    def compared(text: str) -> str:
+        # Many countries stamp O and 0 alike, and their labels mix them.
+        text = text if region == "cn" else text.replace("O", "0")
+        return text[1:] if skip_province else text
+
+    tally = Tally()
     for name, image, labels in cases:
-        reads: list[Any] = (
-            predictor.predict(image) if isinstance(predictor, PlateReader) else [predictor.predict(image)]
-        )
-        texts = {label.text[start:] for label in labels if label.text}
+        result = predictor.predict(image)
+        reads = result if isinstance(result, list) else [result]  # a recogniser gives one reading
+        texts = {compared(label.text) for label in labels if label.text}
         for label in labels:
-            exact = [read for read in reads if label.text and read.text[start:] == label.text[start:]]
-            near = exact or [read for read in reads if read.text[start:] not in texts and _is_at(read, label)]
+            exact = [read for read in reads if label.text and compared(read.text) == compared(label.text)]
+            near = exact or [read for read in reads if compared(read.text) not in texts and _is_at(read, label)]
             if exact and label.colour:
                 tally.colours.append(exact[0].colour == label.colour)
             if near:

@@ -27,6 +27,7 @@ from sdk.media.pictures import load_image
 from sdk.media.resizing import resize
 from sdk.runtime.devices import usable_cores
 from sdk.runtime.timing import recording
+from sdk.text.reader import TextReader
 from sdk.vision.rectify import warp
 from trainers.datasets import plates
 
@@ -123,11 +124,11 @@ def measure(name: str, pictures: list[str], device: str, threads: int, seconds: 
 
 
 def _sample_for(predictor: Predictor, folder: Path) -> str:
-    """The sample photo's plate for a recogniser, a copy of its own input size for a classifier, or else the photo."""
+    """The sample photo's plate for what reads crops, a copy at its input size for a classifier, or else the photo."""
     image = load_image(SAMPLE)
     if isinstance(predictor, Classifier):
         image = resize(image, predictor.model.spec.size)
-    elif isinstance(predictor, PlateRecognizer | SegmentingRecognizer):
+    elif isinstance(predictor, PlateRecognizer | SegmentingRecognizer | TextReader):
         image = warp(image, np.array(PlateReader(device="cpu").predict(image)[0].corners, np.float32), (176, 56))
     else:
         return str(SAMPLE)

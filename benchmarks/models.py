@@ -4,14 +4,21 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Protocol
 
-from sdk import PlateDetector, PlateReader, PlateRecognizer, SegmentingRecognizer
+from sdk import Classifier, PlateDetector, PlateReader, PlateRecognizer, SegmentingRecognizer
 from sdk.media.pictures import ImageLike
 from sdk.runtime.model import Model
 from sdk.runtime.timing import recording
-from sdk.vision.classifier import SHIPPED_CLASSIFIERS, open_classifier
+from sdk.text.reader import TextReader
+from sdk.vision.classifier import SHIPPED_CLASSIFIERS
+from sdk.vision.detector import Detector
 
 SAMPLE = Path(__file__).with_name("sample.jpg")
-SHIPPED_NAMES = ("plates", "crops", "segmenting", *SHIPPED_CLASSIFIERS)
+_OTHER_SHIPPED: dict[str, Any] = {
+    "segmenting": SegmentingRecognizer,
+    **SHIPPED_CLASSIFIERS,
+}
+_PREDICTOR_OF_KIND: dict[str, Any] = {"classifier": Classifier, "detector": Detector, "text-reader": TextReader}
+SHIPPED_NAMES = ("plates", "crops", *_OTHER_SHIPPED)
 MODEL_HELP = f"{', '.join(SHIPPED_NAMES)}, FILE.onnx or crops:FILE.onnx"
 
 
@@ -25,22 +32,22 @@ class Predictor(Protocol):
         """Each picture's result."""
 
 
-def open_model(name: str, device: str = "auto", threads: int | None = 1) -> Predictor:
+def open_model(name: str, device: str = "auto", threads: int | None = 1, region: str = "cn") -> Predictor:
     """A plate network's file stands in for the shipped one in a whole reader; after "crops:", it reads crops."""
+    where: dict[str, Any] = {"device": device, "threads": threads}
+    prefix, _, file = name.partition(":")
+    if prefix == "crops":
+        return PlateRecognizer(file or None, region=region, **where)
     if name == "plates":
-        return PlateReader(device=device, threads=threads)
-    if name == "segmenting":
-        return SegmentingRecognizer(device=device, threads=threads)
-    if name.partition(":")[0] == "crops":
-        return PlateRecognizer(name.partition(":")[2] or None, device=device, threads=threads)
-    kind = "classifier" if name in SHIPPED_CLASSIFIERS else Model(name, device="cpu").spec.kind
-    if kind == "classifier":
-        return open_classifier(name, device=device, threads=threads)
+        return PlateReader(region=region, **where)
+    if name in _OTHER_SHIPPED:
+        return _OTHER_SHIPPED[name](**where)
+    kind = Model(name, device="cpu").spec.kind
+    if kind in _PREDICTOR_OF_KIND:
+        return _PREDICTOR_OF_KIND[kind](name, **where)
     files = {kind: name}
-    detector = PlateDetector(
-        files.get("plate-detector"), refiner=files.get("plate-refiner"), device=device, threads=threads
-    )
-    return PlateReader(detector=detector, recognizer=files.get("plate-recognizer"), device=device, threads=threads)
+    detector = PlateDetector(files.get("plate-detector"), refiner=files.get("plate-refiner"), **where)
+    return PlateReader(region=region, detector=detector, recognizer=files.get("plate-recognizer"), **where)
 
 
 def identity(predictor: Predictor, pictures: Iterable[ImageLike] = ()) -> dict[str, object]:

@@ -4,6 +4,8 @@ from typing import Any
 
 from tabulate import tabulate
 
+from sdk.vision.scores import SURE
+
 Row = dict[str, Any]
 Table = tuple[str, list[Row]]  # a title and its rows
 
@@ -53,6 +55,7 @@ def _accuracy_row(summary: dict[str, Any]) -> Row:
         "scored 0.9+": summary["sure"],
         "of those wrong": summary["sure_and_wrong"],
         "unlabelled reads": len(summary["unlabelled"]),
+        "of those 0.9+": sum(read["score"] >= SURE for read in summary["unlabelled"]),
         "colour right": summary["colour_right"],
     }
 

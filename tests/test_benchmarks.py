@@ -1,12 +1,15 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from benchmarks import clips, conditions, sweep
-from benchmarks.accuracy import score_plates
+from benchmarks.accuracy import score_plates, score_set
+from sdk.results import Reading
 from tests.commands import ROOT, refusal, succeed
 from tests.drawn import CORNERS, TEXT, digit, save
+from tests.test_detector import WIDE
 from trainers.datasets import plates
 
 
@@ -71,6 +74,13 @@ def test_accuracy_of_a_classifier_goes_by_class_name(tmp_path):
     for folder, shown in ("3", "3"), ("7", "7"), ("8", "4"):
         save(tmp_path / folder / "a.png", digit(shown))
     assert succeed("benchmarks", "accuracy", "digits", "--data", tmp_path).splitlines()[-1].split()[1:3] == ["2", "3"]
+
+
+def test_o_and_0_are_equal_only_outside_china(tmp_path):
+    save(tmp_path / "a.jpg", WIDE)
+    (tmp_path / "labels.jsonl").write_text(json.dumps({"image": "a.jpg", "plates": [{"text": "WOB120"}]}))
+    recognizer = SimpleNamespace(predict=lambda image: Reading("W0B12O", 0.99, ()))
+    assert [score_set(recognizer, tmp_path, region=region).summary()["right"] for region in ("eu", "cn")] == [1, 0]
 
 
 @pytest.mark.parametrize("condition", conditions.NAMES)

@@ -15,6 +15,7 @@ from sdk.cli.journal import Journal
 from sdk.runtime.model_file import SHIPPED
 from tests.commands import command, refusal, run, succeed, wait_until
 from tests.drawn import TEXT, digit, save, write_video
+from tests.test_detector import WIDE, model_file
 from tests.test_images import png_header
 from trainers.sample_scene import draw_scene
 
@@ -97,6 +98,15 @@ def test_classify(tmp_path):
     path = save(tmp_path / "7.png", digit("7"))
     (row,) = records(succeed("sdk", "classify", "digits", path, "--format", "jsonl", "--draw", tmp_path / "drawn"))
     assert (row["label"], len(row["top"]), len(list((tmp_path / "drawn").glob("*.jpg")))) == ("7", 3, 1)
+
+
+def test_detect_gives_a_row_for_each_box(tmp_path):
+    arguments = "sdk", "detect", model_file(tmp_path), save(tmp_path / "a.png", WIDE)
+    rows = csv_rows(succeed(*arguments, "--format", "csv", "--min-score", 0.75, "--draw", tmp_path / "drawn"))
+    assert [(row["label"], row["score"]) for row in rows] == [("dog", "0.9"), ("cat", "0.8")]
+    assert [float(rows[1][edge]) for edge in ("x0", "y0", "x1", "y1")] == [25, 12.5, 75, 62.5]
+    assert len(list((tmp_path / "drawn").glob("*.jpg"))) == 1
+    assert succeed(*arguments, "--min-score", 1).endswith("\tnothing found\n")
 
 
 def test_a_killed_run_resumes_with_no_row_lost_or_doubled(tmp_path, scene):
@@ -255,3 +265,8 @@ def test_a_cluster_loses_a_worker_and_no_row(tmp_path, scene):
     assert process.returncode == 0
     rows = records((tmp_path / "out.jsonl").read_text("utf-8"))
     assert [(row["path"], row["plates"][0]["text"]) for row in rows] == [(name, TEXT) for name in names]
+
+
+def test_a_malformed_cluster_address_gives_one_line(photos):
+    pytest.importorskip("distributed")
+    assert "scheme" in refusal("sdk", "plates", photos, "--cluster", "nonsense://127.0.0.1:1", timeout=15)

@@ -2,14 +2,11 @@
 
 import argparse
 import io
-import os
 import sys
 from importlib import import_module
-from pathlib import Path
 from typing import NoReturn
 
 import sdk
-from sdk.cli.options import add_device_option, add_reader_options, add_threads_option
 from sdk.cli.running import run_command
 from sdk.media.redaction import redact
 
@@ -18,6 +15,8 @@ from sdk.media.redaction import redact
 COMMANDS = {
     "plates": ("pictures", "read the plates in pictures and videos"),
     "classify": ("pictures", "classify pictures"),
+    "detect": ("pictures", "find and name the objects in pictures"),
+    "read": ("pictures", "read pictures of one line of text"),
     "watch": ("watch", "report each vehicle in a video, camera or stream once"),
     "serve": ("serve", "serve the models over HTTP, and run the cameras of a site"),
     "search": ("search", "search the events that a site has stored"),
@@ -40,32 +39,9 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         subparser = subparsers.add_parser(name, help=summary, description=summary)
         if name == chosen:
             module = import_module(f"sdk.cli.{module_name}")
-            if hasattr(module, f"add_{name}_arguments"):
-                getattr(module, f"add_{name}_arguments")(subparser)
-            else:
-                _add_arguments(name, subparser)
+            getattr(module, f"add_{name}_arguments")(subparser)
             subparser.set_defaults(run=getattr(module, name))
     return parser
-
-
-def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
-    """For the commands whose modules do not declare their own yet."""
-    add = parser.add_argument
-    if name == "watch":
-        add("source", metavar="VIDEO|CAMERA|URL", help="a file, a camera's number, or an rtsp:// address")
-        add("--format", choices=("text", "jsonl"), default="text")
-        add("--draw", type=Path, metavar="DIR", help="save each vehicle's best frame")
-    if name == "serve":
-        add("--host", default="127.0.0.1", help="any address but loopback needs a token")
-        add("--port", type=int, default=8000)
-        add("--token", default=os.environ.get("EDGESIGHT_TOKEN"), help="default: $EDGESIGHT_TOKEN")
-        add("--model", type=Path, action="append", default=[], metavar="FILE.onnx", help="a classifier to add")
-    if name in ("watch", "serve"):
-        add_reader_options(parser)
-        add_device_option(parser)
-        add_threads_option(parser)
-    if name == "info":
-        add("model", metavar="FILE.onnx", help="or a shipped name")
 
 
 def main(argv: list[str] | None = None) -> int:

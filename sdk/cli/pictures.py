@@ -10,7 +10,9 @@ from sdk.cli.options import add_device_option, add_reader_options, add_threads_o
 from sdk.cli.running import positive
 from sdk.cli.tables import FORMATS
 from sdk.plates.pattern import PlatePattern
+from sdk.text.reader import DigitReader, TextReader
 from sdk.vision.classifier import open_classifier
+from sdk.vision.detector import Detector
 
 
 def add_plates_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +41,33 @@ def classify(options: argparse.Namespace) -> int:
     """Give each picture's class."""
     classifier = open_classifier(options.model, device=options.device, threads=options.threads or 1)
     return run_job(Job(partial(classifier.predict, top_k=options.top_k), classifier.device, options.draw), options)
+
+
+def add_detect_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `detect`."""
+    parser.add_argument("model", metavar="FILE.onnx")
+    _add_job_arguments(parser)
+    parser.add_argument("--min-score", type=float, metavar="P", help="default: the model's own")
+
+
+def detect(options: argparse.Namespace) -> int:
+    """Find and name the objects in each picture."""
+    settings = {"min_score": options.min_score, "device": options.device, "threads": options.threads or 1}
+    detector = Detector(options.model, **settings)
+    return run_job(Job(detector.predict, detector.device, options.draw), options)
+
+
+def add_read_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `read`."""
+    parser.add_argument("model", metavar="digits|FILE.onnx")
+    _add_job_arguments(parser)
+
+
+def read(options: argparse.Namespace) -> int:
+    """Read each picture as one line of text."""
+    settings = {"device": options.device, "threads": options.threads or 1}
+    reader = DigitReader(**settings) if options.model == "digits" else TextReader(options.model, **settings)
+    return run_job(Job(reader.predict, reader.device, options.draw), options)
 
 
 def _add_job_arguments(parser: argparse.ArgumentParser) -> None:
