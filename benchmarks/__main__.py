@@ -25,6 +25,7 @@ COMMANDS = {
     "hazards": "score the plate reader on covers, cuts and reflections",
     "tracking": "score and time the tracker on clips made from photos",
     "videos": "score the tracker on labelled videos from every starting frame, and time it beside decoding alone",
+    "runtimes": "size, time and agreement of a model in each runtime that is installed",
     "sweep": "time each interface on unusual inputs, beside its floor",
     "folder": "time the command line on a large folder",
     "endurance": "watch the memory over many frames",

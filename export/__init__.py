@@ -1,1 +1,1 @@
-"""From a run folder or a framework's model to one verified .onnx file. Run `python -m export --help`."""
+"""From a trained network to a verified model for the SDK or a board. Run `python -m export --help`."""

@@ -1,4 +1,4 @@
-"""What the user asks of an export, and what kind of thing its source is."""
+"""What the user asks of an export."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,10 +6,9 @@ from typing import Literal
 
 from sdk.errors import SdkError
 from sdk.runtime.spec import Colour, Fit
-from trainers.recipe import load_recipe
-from trainers.run_folder import RunFolder
 
-Framework = Literal["paddle", "tensorflow", "onnx"]
+Format = Literal["onnx", "onnx-static", "litert", "ncnn", "openvino"]
+Layout = Literal["nchw", "nhwc"]
 
 
 class ExportError(SdkError):
@@ -18,51 +17,37 @@ class ExportError(SdkError):
 
 @dataclass(frozen=True)
 class Request:
+    """The command line of `python -m export`; docs/export.md explains each field."""
+
     source: Path
     out: Path
+    format: Format = "onnx"
     overwrite: bool = False
     native: Path | None = None
     half: bool = False
     int8: bool = False
     max_drop: float = 0.5
     pictures: Path | None = None
+    size: list[int] | None = None
     # The rest describe a model that was trained elsewhere.
     labels: str | None = None
     colour: Colour | None = None
-    size: list[int] | None = None
     fit: Fit | None = None
-    layout: Literal["nchw", "nhwc"] | None = None
+    resize: int | None = None
+    layout: Layout | None = None
     mean: list[float] | None = None
     std: list[float] | None = None
 
     @property
-    def is_run(self) -> bool:
-        return (self.source / "run.json").exists()
+    def height_and_width(self) -> tuple[int, int] | None:
+        """What `--size` says, in which one number stands for both."""
+        return (self.size[0], self.size[-1]) if self.size else None
 
-
-def framework_of(request: Request) -> Framework:
-    source = request.source
-    if request.is_run:
-        return "paddle" if load_recipe(RunFolder(source).describe()[0].recipe).framework == "paddle" else "tensorflow"
-    if paddle_program(source):
-        return "paddle"
-    if not source.exists():
-        raise ExportError(f"{source} does not exist")
-    if (source / "saved_model.pb").exists() or source.suffix.lower() in (".keras", ".h5", ".hdf5"):
-        return "tensorflow"
-    if source.suffix.lower() == ".onnx":
-        return "onnx"
-    raise ExportError(
-        f"cannot tell what {source} is; expected a run folder, a Paddle .json or .pdmodel beside its .pdiparams, "
-        "a SavedModel folder, or a .keras, .h5 or .onnx file"
-    )
-
-
-def paddle_program(source: Path) -> Path | None:
-    """The .json or .pdmodel file, given itself, its folder or its name with no ending."""
-    weights = list(source.glob("*.pdiparams")) if source.is_dir() else [source.with_suffix(".pdiparams")]
-    if len(weights) > 1:
-        raise ExportError(f"{source} holds {len(weights)} Paddle models; name the .json or .pdmodel file of one")
-    suffixes = [source.suffix] if source.is_file() else [".json", ".pdmodel"]
-    programs = (each.with_suffix(suffix) for each in weights for suffix in suffixes if each.exists())
-    return next((path for path in programs if path.suffix in (".json", ".pdmodel") and path.exists()), None)
+    def refuse_description(self, source: str) -> None:
+        """Raise if flags describe a source that describes itself. The other formats may need to be told a size."""
+        names = ["labels", "colour", "fit", "resize", "layout", "mean", "std"]
+        if self.format == "onnx":
+            names.append("size")
+        given = [f"--{name}" for name in names if getattr(self, name)]
+        if given:
+            raise ExportError(f"{source} describes itself; leave out {', '.join(given)}")

@@ -4,7 +4,6 @@ CUDA plans its convolutions again whenever the shape differs from the last call'
 So inputs are padded to one of a few shapes, and each of those has a session of its own.
 """
 
-import hashlib
 import os
 from functools import lru_cache
 from pathlib import Path
@@ -80,6 +79,8 @@ def _axes_to_pad(graph: Session) -> list[int]:
 
 def tensorrt_options(content: bytes, input_name: str, shape: Shape) -> dict[str, str]:
     """A profile of exactly this shape, and a cache that saves building its engine at the next start."""
+    import hashlib  # it loads OpenSSL, which is 3 MB that a CPU does not need
+
     sizes = "x".join(map(str, shape))
     # onnxruntime names an engine after the graph's layer names, so retrained weights need a folder of their own.
     name = f"{hashlib.sha256(content).hexdigest()[:16]}-{sizes}-onnxruntime-{ort.__version__}"

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from sdk.errors import DeviceError
+from sdk.runtime.agreement import largest_difference
 from sdk.runtime.model import Model
 from sdk.runtime.model_file import shipped, shipped_names
 
@@ -32,11 +33,13 @@ def compare_with_cpu(device: str) -> Iterator[Comparison]:
     """Run each shipped model on `device`, alone and in a batch, beside its float file on the CPU."""
     for name in shipped_names():
         reference = Model(shipped(name, on_cpu=False), device="cpu")
-        inputs = _patterns(reference.blank_input().shape[1:])
+        inputs = patterns(reference.blank_input().shape[1:])
         cpu_ms = _milliseconds(Model(None, default=name, device="cpu"), inputs[:1])
         try:
             model = Model(shipped(name, on_cpu=False), device=device)
-            difference = max(_difference(reference.run(batch), model.run(batch)) for batch in (inputs[:1], inputs))
+            difference = max(
+                largest_difference(reference.run(batch), model.run(batch)) for batch in (inputs[:1], inputs)
+            )
             device_ms = _milliseconds(model, inputs[:1])
         except DeviceError as error:
             yield Comparison(name, cpu_ms, fault=str(error))
@@ -45,17 +48,12 @@ def compare_with_cpu(device: str) -> Iterator[Comparison]:
         yield Comparison(name, cpu_ms, device_ms, difference, fault)
 
 
-def _patterns(shape: tuple[int, ...]) -> np.ndarray:
+def patterns(shape: tuple[int, ...]) -> np.ndarray:
     """A batch of blotches, from coarse to fine."""
     height, width, channels = shape
     rng = np.random.default_rng(0)
     blotches = [rng.integers(256, size=(3 + 4 * index,) * 2 + (channels,), dtype=np.uint8) for index in range(_BATCH)]
     return np.stack([cv2.resize(each, (width, height)).reshape(shape) for each in blotches])
-
-
-def _difference(expected: list[np.ndarray], found: list[np.ndarray]) -> float:
-    shares = [np.abs(a - b).max() / max(np.ptp(a), 1.0) for a, b in zip(expected, found, strict=True)]
-    return float(np.nan_to_num(np.max(shares), nan=np.inf))
 
 
 def _milliseconds(model: Model, inputs: np.ndarray) -> float:

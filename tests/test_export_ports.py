@@ -1,0 +1,119 @@
+"""The other runtimes. Those with converters of their own run only with EDGESIGHT_TEST_CONVERTERS=1."""
+
+import json
+import os
+
+import numpy as np
+import onnx
+import pytest
+
+from benchmarks.__main__ import main as benchmarks
+from export.graph.edit import dimensions_of
+from export.pipeline import export
+from export.request import ExportError, Request
+from export.targets import onnx_static, port
+from sdk import SdkError
+from sdk.runtime.agreement import largest_difference
+from sdk.runtime.device_check import patterns
+from sdk.runtime.model import Model
+from sdk.runtime.model_file import SHIPPED, shipped, shipped_names
+from sdk.runtime.ports import RUNTIMES, Port
+from tests.drawn import digit, save
+from tests.networks import network, yolo
+
+DIGITS = SHIPPED / "digits.onnx"
+
+needs_converters = pytest.mark.skipif(
+    not os.environ.get("EDGESIGHT_TEST_CONVERTERS"), reason="set EDGESIGHT_TEST_CONVERTERS=1"
+)
+FORMATS = ["onnx-static", *(pytest.param(name, marks=needs_converters) for name in ("litert", "ncnn", "openvino"))]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("name", shipped_names())
+def test_every_shipped_model_gives_its_answers_in_every_format(name, form, tmp_path, monkeypatch):
+    monkeypatch.setattr(port, "run_isolated", lambda _work, _subject, build, *arguments: build(*arguments))  # quicker
+    model = Model(shipped(name, on_cpu=False))
+    export(Request(shipped(name, on_cpu=False), tmp_path / "port", form))
+    ported, spec = Port(tmp_path / "port"), json.loads((tmp_path / "port" / "spec.json").read_bytes())
+    inputs = patterns((spec["height"], spec["width"], model.spec.channels))
+    tolerance = 0.25 if model.spec.provenance["precision"] == "int8" else 2e-3
+    assert largest_difference(model.run(inputs), ported.run(inputs)) < tolerance
+    assert ported.check_sample() < 2e-3 and tuple(spec["labels"]) == model.spec.labels
+    assert list(np.load(tmp_path / "port" / "sample_input.npy").shape) == spec["port"]["input_shape"]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_an_outside_detector_goes_straight_to_a_port(form, tmp_path):
+    export(Request(yolo(tmp_path / "yolo.onnx", "yolox"), tmp_path / "port", form, labels="cat,dog"))
+    boxes, scores = Port(tmp_path / "port").run(np.full((1, 64, 64, 3), 204, np.uint8))
+    assert boxes[0, 27] == pytest.approx([12, 20, 44, 36], abs=0.01) and scores[0, 27] == pytest.approx([0, 0.8])
+
+
+def test_a_static_graph_is_float_nchw_with_no_shape_left_to_run_time(tmp_path):
+    export(Request(shipped("plate-detector", on_cpu=True), tmp_path / "port", "onnx-static", size=[96, 160]))
+    graph = onnx.load(tmp_path / "port" / "model.onnx").graph
+    assert dimensions_of(graph.input[0]) == [1, 3, 96, 160] and all(dimensions_of(graph.output[0]))
+    assert graph.input[0].type.tensor_type.elem_type == onnx.TensorProto.FLOAT
+    assert not {"Shape", "Cast", "QuantizeLinear", "DequantizeLinear"} & {node.op_type for node in graph.node}
+    with pytest.raises(ExportError, match="multiples of"):
+        export(Request(shipped("plate-detector", on_cpu=False), tmp_path / "other", "onnx-static", size=[99]))
+
+
+def test_a_port_that_disagrees_is_not_written(tmp_path, monkeypatch):
+    def write_other_weights(static, folder, half):
+        largest = max(static.graph.initializer, key=lambda each: len(each.raw_data))
+        largest.raw_data = bytes(len(largest.raw_data))
+        onnx.save(static, folder / "model.onnx")
+
+    monkeypatch.setattr(port, "run_isolated", lambda _work, _subject, build, *arguments: build(*arguments))
+    monkeypatch.setattr(onnx_static, "write", write_other_weights)
+    with pytest.raises(ExportError, match="disagree"):
+        export(Request(DIGITS, tmp_path / "port", "onnx-static"))
+    assert not any(tmp_path.iterdir())
+
+
+def test_overwrite_replaces_a_port_and_never_other_files(tmp_path):
+    export(Request(DIGITS, tmp_path / "port", "onnx-static"))
+    with pytest.raises(SdkError, match="--overwrite"):
+        export(Request(DIGITS, tmp_path / "port", "onnx-static"))
+    export(Request(SHIPPED / "cifar.onnx", tmp_path / "port", "onnx-static", overwrite=True))
+    assert Port(tmp_path / "port").input_shape[1] == 3 and list(tmp_path.iterdir()) == [tmp_path / "port"]
+    (tmp_path / "port" / "notes.txt").write_text("mine")
+    with pytest.raises(ExportError, match="would lose them"):
+        export(Request(DIGITS, tmp_path / "port", "onnx-static", overwrite=True))
+
+
+@pytest.mark.parametrize("form", ["litert", "ncnn", "openvino"])
+def test_a_missing_converter_names_its_extra(form, tmp_path, monkeypatch):
+    monkeypatch.setattr(port, "find_spec", lambda _: None)
+    with pytest.raises(ExportError, match=rf'pip install "\.\[{form}\]"'):
+        export(Request(DIGITS, tmp_path / "port", form))
+
+
+@needs_converters
+@pytest.mark.parametrize(("form", "precision"), [("litert", "int8"), *((each, "half") for each in list(RUNTIMES)[1:])])
+def test_a_port_can_be_smaller(form, precision, tmp_path):
+    for text in "0123456789":
+        save(tmp_path / "pictures" / text / "a.png", digit(text))
+    export(Request(DIGITS, tmp_path / "port", form, pictures=tmp_path / "pictures", max_drop=2, **{precision: True}))
+    ported = Port(tmp_path / "port")
+    assert ported.check_sample() < 0.03 and ported.size < 1.3 * DIGITS.stat().st_size  # which is halved already
+
+
+@needs_converters
+def test_an_operator_that_litert_lacks_is_named(tmp_path):
+    source = network(tmp_path / "plain.onnx", "1,3,1,1", "waves = Sinh(x)\n y = Flatten(waves)")
+    flags = {"labels": "a,b,c", "colour": "rgb", "mean": [0], "std": [255], "layout": "nchw"}
+    with pytest.raises(ExportError, match="lacks: Sinh"):
+        export(Request(source, tmp_path / "port", "litert", **flags))
+
+
+def test_the_runtimes_table_has_a_row_for_each_form_and_checks_a_folder(tmp_path):
+    export(Request(DIGITS, tmp_path / "port", "onnx-static"))
+    np.save(tmp_path / "port" / "sample_output_0.npy", np.load(tmp_path / "port" / "sample_output_0.npy")[:, ::-1])
+    options = "--formats", "onnx-static", "--seconds", "0.01", "--json", str(tmp_path / "table.json")
+    benchmarks(["runtimes", "digits", str(tmp_path / "port"), *options])
+    ((stored, own, *_, ported),) = json.loads((tmp_path / "table.json").read_bytes())["tables"].values()
+    assert (own["format"], ported["format"]) == ("onnx", "onnx-static") and ported["ms"] > 0 and ported["kB"] > 0
+    assert float(ported["difference"]) < 1e-3 < float(stored["difference"])
