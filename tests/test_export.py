@@ -203,12 +203,13 @@ def test_a_paddlex_folder_needs_no_flags(tmp_path):
 
 
 OLD_PADDLE = """
-    import paddle
+    import numpy, paddle
     paddle.enable_static()
-    image = paddle.static.data("x", [None, 3, 1, 8])
-    pooled = paddle.nn.functional.adaptive_avg_pool2d(paddle.nn.functional.max_pool2d(image, 2, ceil_mode=True), 1)
-    means = paddle.reshape(pooled, [paddle.shape(pooled)[0], paddle.shape(pooled)[1]])
-    scores = paddle.static.nn.fc(means, 3, weight_attr=paddle.nn.initializer.Assign([[1., 0, 0], [0, 1, 0], [0, 0, 1]]))
+    image, functions = paddle.static.data("x", [None, 3, 1, 8]), paddle.nn.functional
+    same = paddle.nn.initializer.Assign(numpy.eye(3, dtype="float32").reshape(3, 3, 1, 1))
+    mixed = paddle.static.nn.conv2d(image, 3, 1, param_attr=same)
+    pooled = functions.adaptive_avg_pool2d(functions.max_pool2d(mixed, 2), 1)
+    scores = paddle.reshape(pooled, [paddle.shape(pooled)[0], paddle.shape(pooled)[1]])
     executor = paddle.static.Executor()
     executor.run(paddle.static.default_startup_program())
     paddle.static.save_inference_model("model", [image], [scores], executor)
