@@ -35,7 +35,7 @@ class Design:
     fe_schrift: float = 0.04  # how often it is set in Germany's typeface
     shape: tuple[float, float] = (4.2, 4.9)  # the range of a one-row plate's width over its height
     heading: float = 0.02  # how often it has small lettering above the text
-    two_rows: float = 0.16
+    two_rows: float = 0.2
 
     @property
     def each_template(self) -> list[str]:
@@ -130,8 +130,9 @@ DESIGNS = (
 # Chosen texts, export and trade plates, and series that the table lacks. They also keep the network from leaning on
 # the patterns, and make its weights a fair start for any other country.
 ODD_PAINTS = (
-    "white on black", "white on blue", "white on red", "red on white", "green on white", "blue on white",
-    "black on blue", "black on green", "black on red", _YELLOW, _YELLOW, _WHITE, _WHITE, _WHITE, _WHITE,
+    "white on black", "white on black", "yellow on blue", "white on blue", "white on red", "red on white",
+    "green on white", "blue on white", "black on blue", "black on green", "black on red",
+    _YELLOW, _YELLOW, _WHITE, _WHITE, _WHITE, _WHITE,
 )  # fmt: skip
 OTHERS = (
     Design("EU", 8, "x{3,8} | x{1,4} x{2,4} | l{4,7} | x{1,3}-x{2,5} | x{1,3}@x{2,5}", paints=ODD_PAINTS, band=0.6,

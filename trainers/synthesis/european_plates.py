@@ -25,7 +25,7 @@ _MARK_WIDTHS = {
     " ": (0.15, 0.6),
     "-": (0.14, 0.36),
     ".": (0.12, 0.2),
-    "@": (0.4, 0.7),
+    "@": (0.3, 0.9),
     ":": (0.3, 0.6),
     "'": (0.15, 0.35),
 }
@@ -45,7 +45,7 @@ class EuropeanPlates:
         design = self._designs[np.searchsorted(self._shares, rng.random() * self._shares[-1])]
         text = text or design.random_text(rng)
         rows = rows or (2 if len(without_marks(text)) > 2 and rng.random() < design.two_rows else 1)
-        paints = ODD_PAINTS if rng.random() < 0.05 else design.paints
+        paints = ODD_PAINTS if rng.random() < 0.08 * rows else design.paints
         ink_name, _, ground_name = pick(paints, rng).partition(" on ")
         if rows == 1:
             shape = rng.uniform(*design.shape)
@@ -164,4 +164,7 @@ def _split(text: str, rng: Generator) -> list[str]:
     middle = count / 2 + rng.uniform(-1.3, 0.6)
     candidates = at_marks if at_marks and rng.random() < 0.85 else ends
     end = min(candidates, key=lambda at: abs(len(without_marks(text[:at])) - middle))
-    return [text[:end].rstrip(" ." if rng.random() < 0.3 else " .-"), text[end:]]
+    top = text[:end].rstrip(" ." if rng.random() < 0.3 else " .-")
+    if len(top) <= 3 and rng.random() < 0.35:  # a short row leaves room for seals and stickers
+        top = pick(["", "", "", "@"], rng) + top + pick(["@", "@", " @", ":", "'", "'@"], rng)
+    return [top, text[end:]]

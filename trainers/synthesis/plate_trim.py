@@ -124,13 +124,18 @@ def emblem(mark: str, view: np.ndarray, rng: Generator) -> None:
             if rng.random() < 0.88:
                 _seal(view, (width // 2, y), round(share * min(width / 2, height / 3.6)), rng)
         return
-    tall = height * (rng.uniform(0.45, 0.9) if mark == "@" else rng.uniform(0.2, 0.5))
+    tall = height * (rng.uniform(0.45, 1) if mark == "@" else rng.uniform(0.2, 0.5))
     top = (height - tall) * rng.uniform(0.1, 0.6)
     pattern = np.array([paint(pick(_EMBLEM_PAINTS, rng), rng) for _ in range(2)], np.uint8)
+    if rng.random() < 0.35:  # as most of central Europe's arms are
+        pattern = np.array([paint("red", rng), paint("white", rng)], np.uint8)
     if mark == "'" or rng.random() < 0.3:  # a hologram is mostly grey, and arms fade
         pattern = pattern // 3 + np.uint8(rng.integers(60, 170))
     cells = rng.random((int(rng.integers(3, 12)), int(rng.integers(2, 5)))) < 0.4
-    design = cv2.resize(pattern[np.hstack([cells, cells[:, -2::-1]]).astype(int)], (width, height))
+    if rng.random() < 0.25:  # a cross, or bars
+        cells = (rng.random((5, 1)) < 0.3) | (rng.random((1, 3)) < 0.3)
+    other_half = cells[:, -2::-1] if rng.random() < 0.7 else rng.random(cells.shape) < 0.5
+    design = cv2.resize(pattern[np.hstack([cells, other_half]).astype(int)], (width, height))
     outline = _SHIELD if mark == "@" and rng.random() < 0.8 else np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
     points = np.int32(outline * (width - 1, tall) + (0, top))
     inside = cv2.fillConvexPoly(np.zeros((height, width), np.uint8), points, 1)
