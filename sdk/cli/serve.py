@@ -1,13 +1,17 @@
 """`serve`: models over HTTP and, with a site file, its cameras too."""
 
 import argparse
+import ctypes
 import ipaddress
 import logging
 import os
+import platform
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import cv2
 
 from sdk.cli.options import add_device_option, add_reader_options, add_threads_option, make_reader
 from sdk.cli.running import whole_number
@@ -15,6 +19,7 @@ from sdk.errors import SdkError
 from sdk.plates.reader import DEFAULT_MIN_SCORE, PlateReader
 
 _HIGHEST_PORT = 65535
+_M_ARENA_MAX = -8  # from malloc.h
 
 
 def add_serve_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,6 +69,7 @@ def serve(options: argparse.Namespace) -> None:
     from sdk.service.site import Site
 
     _log_to_standard_error()
+    _suit_many_threads()
     reader = reader_with(min_score=options.min_score, threads=options.threads or 1)
     with closing(Site(options.site, camera_reader, options.min_score)) as site:
         run(create_app(reader, catalogue, site, token=token, host=options.host), options.host, options.port, site.start)
@@ -75,6 +81,14 @@ def _log_to_standard_error() -> None:
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     logging.getLogger("sdk").addHandler(handler)
     logging.getLogger("sdk.service").setLevel(logging.INFO)
+
+
+def _suit_many_threads() -> None:
+    """Settings of the whole process, which the command may change and the library may not."""
+    cv2.setNumThreads(1)
+    if platform.libc_ver()[0] == "glibc":
+        # With a heap for each thread, each camera would keep the memory of its freed frames: 10 MB at 1080p.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _port(text: str) -> int:
