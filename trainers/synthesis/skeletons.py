@@ -93,7 +93,7 @@ FORMS = {
     "6": [
         f"{_SIX_LOOP} / 6.6,0 0.5,5.8",
         f"{_SIX_LOOP} / 9.6,1.6 9.6,0~ 0,0~ 0,7",
-        f"{_SIX_LOOP} / 9.6,2.2 9.6,0~ 0,0~ 0,7",
+        f"{_SIX_LOOP} / 9.6,1.8 9.6,0~ 0,0~ 0,7",
         f"{_SIX_LOOP} / 7.8,0 0,0.6~ 0,7",
     ],
     "7": ["0,0 10,0 3.4,10", "0,1.8 0,0 10,0 3.6,10", "0,0 10,0 4,6~ 3.6,10"],
@@ -104,13 +104,14 @@ FORMS = {
     "9": [
         f"{_NINE_LOOP} / 3.4,10 9.5,4.2",
         f"{_NINE_LOOP} / 0.4,8.4 0.4,10~ 10,10~ 10,3",
-        f"{_NINE_LOOP} / 0.4,7.8 0.4,10~ 10,10~ 10,3",
+        f"{_NINE_LOOP} / 0.4,8.2 0.4,10~ 10,10~ 10,3",
         f"{_NINE_LOOP} / 2.2,10 10,9.4~ 10,3",
     ],
 }
 
 _ANGLES = np.linspace(0, np.pi / 2, 7)[:, None]
 _SUBPIXEL_BITS = 3
+_LONGEST_HOOK = 0.25  # of the height
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,7 @@ def draw_form(form: str, pen: Pen, height: int) -> np.ndarray:
         words = path.split()
         grid = np.array([word.rstrip("~").split(",") for word in words], float) / 10
         grid[:, 1] += pen.waist * np.sin(np.pi * grid[:, 1])
+        _shorten_hooks(grid, words, pen.stroke)
         points = grid * extent + (height / 4, stroke / 2 - 0.5)
         is_round = [word.endswith("~") for word in words]
         line = _round_corners(points, is_round, pen.radius * height)
@@ -141,6 +143,14 @@ def draw_form(form: str, pen: Pen, height: int) -> np.ndarray:
             _square_ends(mask, points, is_round, stroke)
     left, _, width, _ = cv2.boundingRect(mask)
     return mask[:, left : left + width]
+
+
+def _shorten_hooks(grid: np.ndarray, words: list[str], stroke: float) -> None:
+    """A bold stroke would close the gap under a hook, and make an 8 of a 6."""
+    for end, corner in (0, 1), (-1, -2):
+        drop = grid[end, 1] - grid[corner, 1]
+        if words[corner].endswith("~") and 0 < abs(drop) < _LONGEST_HOOK:
+            grid[end, 1] -= drop * np.interp(stroke, (0.12, 0.19), (0, 0.6))
 
 
 def _fixed(points: np.ndarray) -> np.ndarray:
