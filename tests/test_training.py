@@ -1,5 +1,6 @@
 """Each framework trains a few steps, exports, and predicts."""
 
+import os
 import subprocess
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ import pytest
 import sdk
 from sdk.errors import DataError
 from tests import drawn
-from tests.commands import command, refusal, succeed, wait_until
+from tests.commands import ROOT, command, refusal, succeed, wait_until
 from trainers.loop import train
 from trainers.recipe import load_recipe, summaries
 from trainers.run_folder import RunFolder
@@ -104,6 +105,49 @@ def test_a_folder_of_ones_own_classes(tmp_path, capsys):
     assert "broken.jpg" in capsys.readouterr().err
     succeed("export", tmp_path / "run", "--out", tmp_path / "model.onnx")
     assert sdk.Classifier(tmp_path / "model.onnx").predict(shapes / "方" / "10003_0.png").label == "方"
+
+
+@pytest.fixture(scope="module")
+def jax_alone(tmp_path_factory):
+    """An environment in which Keras runs on JAX, and TensorFlow cannot be imported."""
+    folder = tmp_path_factory.mktemp("no-tensorflow")
+    (folder / "tensorflow.py").write_text("raise ModuleNotFoundError(name='tensorflow')")
+    return os.environ | {"KERAS_BACKEND": "jax", "PYTHONPATH": os.pathsep.join([str(folder), str(ROOT)])}
+
+
+def test_jax_takes_the_same_steps_as_tensorflow(jax_alone, tmp_path):
+    succeed("tests.backend_steps", tmp_path / "tensorflow.npz", cwd=ROOT)
+    succeed("tests.backend_steps", tmp_path / "jax.npz", env=jax_alone)
+    with np.load(tmp_path / "tensorflow.npz") as expected, np.load(tmp_path / "jax.npz") as found:
+        assert expected.keys() == found.keys() and found["muon losses"][-1] < found["muon losses"][0]
+        for name in expected:
+            assert np.allclose(expected[name], found[name], rtol=5e-3, atol=2e-3), name
+
+
+def test_a_timed_run_on_jax_ends_decayed_and_exports_with_its_ancestry(jax_alone, signs, tmp_path):
+    arguments = "trainers", "signs-mlp", "--data", signs, "--rate", 0.0001, "--out"
+    succeed(*arguments, tmp_path / "first", "--minutes", 0.25, "--workers", 2, "--compact", env=jax_alone)
+    assert RunFolder(tmp_path / "first").load().history[-1].progress == 1
+    train("signs-mlp", signs, tmp_path / "second", epochs=1, start=tmp_path / "first")
+    succeed("export", tmp_path / "second", "--out", tmp_path / "model.onnx", env=os.environ | {"KERAS_BACKEND": "jax"})
+    provenance = sdk.Classifier(tmp_path / "model.onnx").model.spec.provenance
+    assert provenance["commands"][0].endswith("--epochs 1 --start first") and str(tmp_path) not in str(provenance)
+    assert "--minutes 0.25" in provenance["started_from"][0]["commands"][0]
+
+
+def test_a_run_killed_in_its_first_write_goes_on(mnist, tmp_path):
+    (tmp_path / ".0123456789ab.partial.json").write_text('{"form')
+    (tmp_path / "run.lock").touch()
+    train("digits-mlp", mnist, tmp_path, epochs=1, resume=True)
+    assert {path.name for path in tmp_path.iterdir()} == PICTURES | {"run.json", "checkpoint.npz", "validation.npz"}
+
+
+def test_a_run_outlives_a_change_to_its_recipe(mnist, tmp_path, monkeypatch):
+    train("digits-mlp", mnist, tmp_path / "old", epochs=1)
+    names = RunFolder(tmp_path / "old").best_weights().keys()
+    monkeypatch.setattr("trainers.loop.load_recipe", lambda _: load_recipe("digits"))
+    assert train("digits-mlp", mnist, tmp_path / "old", epochs=2, resume=True).weights.keys() == names
+    assert train("digits-mlp", mnist, tmp_path / "new", epochs=1, start=tmp_path / "old").weights.keys() == names
 
 
 @pytest.mark.parametrize("name", summaries())
