@@ -57,7 +57,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     """Score the reader on each set whose pictures are there, and time it on the real rows."""
     where = {"device": options.device, "threads": options.threads}
     reader = TextReader(options.model, **where) if options.model else DigitReader(**where)
-    real = [(load_image(line.path), line.text) for line in lines.read(options.data / "digit-rows" / "test")]
+    real = read_cases(options.data / "digit-rows" / "test")
     readers = {"edgesight": reader} | (
         {options.beside.name: TextReader(options.beside, **where)} if options.beside else {}
     )
@@ -70,19 +70,24 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     }
 
 
+def read_cases(folder: Path) -> list[Case]:
+    """A set's pictures, decoded, with their texts."""
+    return [(load_image(line.path), line.text) for line in lines.read(folder)]
+
+
 def _row_sets(data: Path, real: list[Case]) -> Iterator[tuple[str, list[Case]]]:
     rng = np.random.default_rng(0)
     yield "digit-rows/test", real
     yield "the same, with wide margins", [(_with_margins(image), text) for image, text in real]
     if (data / "digit-scans").is_dir():
-        scans = [(load_image(line.path), line.text) for line in lines.read(data / "digit-scans")]
+        scans = read_cases(data / "digit-scans")
         for name, fewest, most, gaps in (
             ("1 to 10, apart", 1, 10, (0.0, 0.3)),
             ("1 to 10, touching", 1, 10, (-0.1, 0.0)),
             ("11 to 20, apart", 11, 20, (0.0, 0.3)),
         ):
             counts = rng.integers(fewest, most + 1, _MADE)
-            yield f"digit-scans joined: {name}", [_joined(scans, count, gaps, rng) for count in counts]
+            yield f"digit-scans joined: {name}", [joined(scans, count, gaps, rng) for count in counts]
     if fonts := _fonts(data):
         texts = ["".join(rng.choice(list(string.digits), rng.integers(1, 21))) for _ in range(_MADE)]
         yield "1 to 20, printed in other fonts", [(_printed(text, fonts, rng), text) for text in texts]
@@ -97,7 +102,7 @@ def _other_sets(data: Path) -> Iterator[tuple[str, list[np.ndarray]]]:
         yield "printed words", [_printed(word, fonts, rng) for word in _WORDS * 14]
 
 
-def _joined(scans: list[Case], count: int, gaps: tuple[float, float], rng: Generator) -> Case:
+def joined(scans: list[Case], count: int, gaps: tuple[float, float], rng: Generator) -> Case:
     """Scans side by side at one height. `gaps` bounds the space between their ink, in heights; below 0 they overlap."""
     chosen = [scans[index] for index in rng.integers(len(scans), size=count)]
     height, margin = _JOINED_HEIGHT, _JOINED_HEIGHT // 5

@@ -53,7 +53,7 @@ def main(argv: list[str] | None = None) -> None:
     name = arguments.pop("recipe")
     if name == "list":
         for name, summary in summaries().items():
-            print(f"{name:22}{summary}")
+            print(f"{name:24}{summary}")
         return
     if not arguments["data"] or not arguments["out"]:
         parser.error("--data and --out are required")

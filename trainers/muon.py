@@ -19,6 +19,10 @@ _SQUARE_DECAY = 0.99
 _VECTOR_SHARE = 0.25  # of the rate, for Adam on biases and scales
 
 
+def _one_by_one(function: Callable, rows: list[tuple]) -> list[tuple]:
+    return [function(*row) for row in rows]
+
+
 class Role(Enum):
     """How a weight is moved."""
 
@@ -52,7 +56,7 @@ class Muon:
         gradients: list[Array],
         state: list[Array],
         rate_share: Array,
-        for_each: Callable[[Callable, list[tuple]], list[tuple]] = lambda move, rows: [move(*row) for row in rows],
+        for_each: Callable[[Callable, list[tuple]], list[tuple]] = _one_by_one,
     ) -> tuple[list[Array], list[Array]]:
         """The new weights and state. `for_each` maps a function over rows of arguments, and may batch them."""
         steps = state[-1].astype("float32") + 1

@@ -49,7 +49,7 @@ class TextReader:
         lines = []
         for batch in picture_batches(images, self.device):
             inputs = [self._input_of(image) for image in batch]
-            logits = {}
+            logits: dict[int, np.ndarray] = {}
             # Padding would change the answers, so only inputs of one width run together.
             for shape in {each.shape for each in inputs}:
                 alike = [index for index, each in enumerate(inputs) if each.shape == shape]

@@ -126,7 +126,7 @@ def _by_shape(function: Callable, rows: list[tuple]) -> list[tuple]:
     alike = defaultdict(list)
     for index, row in enumerate(rows):
         alike[row[0].shape].append(index)
-    results = {}
+    results: dict[int, tuple] = {}
     for indices in alike.values():
         columns = jax.vmap(function)(*map(jnp.stack, zip(*(rows[index] for index in indices), strict=True)))
         results |= {index: tuple(column[place] for column in columns) for place, index in enumerate(indices)}

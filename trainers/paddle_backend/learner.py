@@ -80,7 +80,7 @@ class PaddleLearner(Learner):
             return
         # Paddle makes its moments on the first step, so take one and undo it.
         weights = self.weights()
-        sum(each.sum() for each in self._parameters).backward()
+        paddle.add_n([each.sum() for each in self._parameters]).backward()
         self._optimizer.step()
         self.network.clear_gradients()
         self.set_weights(weights)

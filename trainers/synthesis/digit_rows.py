@@ -63,7 +63,8 @@ class RowMaker:
 
     def spliced(self, rng: Generator) -> Picture:
         """Runs of digits from several real rows, which keep the joins of their writers' pens."""
-        pieces, text, width = [], "", 0
+        pieces: list[np.ndarray] = []
+        text, width = "", 0
         for _ in range(6):
             row, cuts = pick(self._cuttable, rng)
             ends = [(0, max(row.boxes[0][0] - 3, 0)), *cuts, (len(row.text), row.grey.shape[1])]
@@ -129,17 +130,19 @@ class RowMaker:
         return self._row(text, font, rng, is_printed=True) if is_printed else self.written(rng, text)
 
     def no_row(self, rng: Generator) -> Picture:
-        """A photo, bare paper, or several rows above one another. The text is empty."""
+        """A photo, shapes, bare paper, or several rows above one another. The text is empty."""
         choice, width = rng.random(), int(HEIGHT * rng.uniform(0.7, self._aspect))
-        if choice < 0.55 and self._photos:
+        if choice < 0.5 and self._photos:
             photo = pick(self._photos, rng)
             rows = max(int(len(photo) * rng.uniform(0.2, 1.1)), 1)
             photo = photo[int(rng.integers(max(len(photo) - rows, 0) + 1)) :][:rows]
             return self._aged(cv2.resize(photo, (min(HEIGHT * photo.shape[1] // len(photo) + 1, 400), HEIGHT)), rng), ""
-        if choice < 0.75:
+        if choice < 0.68:
+            return _photographed(_shapes(rng, width), rng), ""
+        if choice < 0.8:
             return self._on_paper(np.zeros((HEIGHT, width), np.uint8), rng, 15, 45, []), ""
         ink = np.zeros((HEIGHT * int(rng.integers(2, 5)), 2 * width), np.uint8)
-        hand = pick([pick(self._fonts, rng), hands.scanned_hand(self._scans, rng)], rng)
+        hand: Hand = pick(self._fonts, rng) if rng.random() < 0.5 else hands.scanned_hand(self._scans, rng)
         for top in range(0, len(ink), HEIGHT):
             line = np.hstack([_scaled(hand(pick(string.digits, rng)), 50, 1) for _ in range(rng.integers(3, 12))])
             ink[top + 5 : top + 55, : line.shape[1]] = line[:, : ink.shape[1]]
@@ -277,6 +280,20 @@ def _number(rng: Generator, marks: str) -> str:
     if "$" in marks and rng.random() < 0.08:
         digits.insert(0, pick("$-", rng))
     return "".join(digits)
+
+
+def _shapes(rng: Generator, width: int) -> np.ndarray:
+    """Flat and striped blocks, as on machines, buildings and screens. None is as thin as a stroke."""
+    picture = np.full((HEIGHT, width), rng.integers(256), np.uint8)
+    for _ in range(rng.integers(1, 9)):
+        centre = rng.uniform(0, width), rng.uniform(0, HEIGHT)
+        size, degrees = rng.uniform(0.35, 1.5, 2) * HEIGHT, rng.normal(0, pick([0, 3, 30], rng))
+        corners = cv2.boxPoints((centre, size.tolist(), degrees)).astype(np.int32)
+        cv2.fillConvexPoly(picture, corners, int(rng.integers(256)), cv2.LINE_AA)
+        if rng.random() < 0.2:
+            (left, top), (right, bottom) = corners.min(0).clip(0), corners.max(0).clip(0)
+            picture[top : bottom : rng.integers(3, 9), left:right] = rng.integers(256)
+    return picture
 
 
 def _scaled(glyph: np.ndarray, height: int, stretch: float) -> np.ndarray:

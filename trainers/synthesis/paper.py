@@ -27,7 +27,8 @@ def rule(paper: np.ndarray, rng: Generator, top: float, bottom: float, cell_edge
     height, width = paper.shape
     shade, thickness, slope = int(rng.uniform(30, 200)), int(rng.integers(1, 3)), rng.normal(0, 0.01)
     choice, size = rng.random(), bottom - top
-    levels, edges = [bottom + size * rng.uniform(-0.25, 0.25)], []
+    levels = [bottom + size * rng.uniform(-0.25, 0.25)]
+    edges: list[tuple[float, float, float]] = []  # upright lines: x, top and bottom
     if choice < 0.25:
         levels.append(top - size * rng.uniform(0, 0.4))
     elif choice < 0.42:  # squared paper is printed lighter than any pen

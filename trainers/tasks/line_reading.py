@@ -107,11 +107,11 @@ class DigitRowTask(LineTask):
         shares = {
             maker.real: 12,
             maker.spliced: 11,
-            maker.written: 37,
+            maker.written: 36,
             maker.collage: 20,
             maker.printed: 9,
             maker.lettered: 7,
-            maker.no_row: 4,
+            maker.no_row: 5,
         }
         make = list(shares)[np.cumsum(list(shares.values())).searchsorted(100 * rng.random())]
         return _sample(make(rng))
