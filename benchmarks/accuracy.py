@@ -44,12 +44,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--by", choices=GROUPINGS, help="also break the result down")
     add("--region", choices=RECOGNIZERS, default="cn", help="whose plates; outside China, O and 0 count as equal")
     add("--skip-province", action="store_true", help="compare plates without their first character")
+    add("--least-side", type=float, default=0, metavar="PIXELS", help="a detector's smaller boxes count neither way")
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
     """Score the model on each set."""
     predictor = open_model(options.model, options.device, options.threads, options.region)
     ran = identity(predictor, _some_pictures(options.data[0]))
+    if isinstance(predictor, BoxPredictor):
+        return ran | {"tables": _detection_tables(predictor, options.data, options.least_side)}
     tallies = {str(place): score_set(predictor, place, options.skip_province, options.region) for place in options.data}
     together = sum(tallies.values(), Tally())
     return {
@@ -64,6 +67,17 @@ def _some_pictures(place: Path) -> list[np.ndarray]:
     """A few of the set's pictures, since a second network may run only where the first finds something."""
     paths = pictures_under(place) if place.is_dir() else []
     return [load_image(path) for path in islice(paths, 4)]
+
+
+def _detection_tables(detector: BoxPredictor, places: list[Path], least_side: float) -> dict[str, list[dict[str, Any]]]:
+    from benchmarks.detection import score_detector  # its libraries are in the `train` extra
+
+    misses, rows = [], []
+    for place in places:
+        figures = score_detector(detector, place, least_side)
+        misses += [{"set": str(place)} | miss for miss in figures.pop("misses")]
+        rows.append({"set": str(place)} | {name.replace("_", " "): value for name, value in figures.items()})
+    return {"Misses": misses, "Accuracy": rows}
 
 
 @dataclass

@@ -8,14 +8,17 @@ from sdk import Classifier, PlateDetector, PlateReader, PlateRecognizer, Segment
 from sdk.media.pictures import ImageLike
 from sdk.runtime.model import Model
 from sdk.runtime.timing import recording
-from sdk.text.reader import TextReader
+from sdk.text.reader import DigitReader, TextReader
 from sdk.vision.classifier import SHIPPED_CLASSIFIERS
 from sdk.vision.detector import Detector
+from sdk.vision.signs import SignDetector
 
 SAMPLE = Path(__file__).with_name("sample.jpg")
 _OTHER_SHIPPED: dict[str, Any] = {
     "segmenting": SegmentingRecognizer,
     **SHIPPED_CLASSIFIERS,
+    "sign-detector": SignDetector,
+    "digit-rows": DigitReader,
 }
 _PREDICTOR_OF_KIND: dict[str, Any] = {"classifier": Classifier, "detector": Detector, "text-reader": TextReader}
 SHIPPED_NAMES = ("plates", "crops", *_OTHER_SHIPPED)

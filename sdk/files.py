@@ -112,6 +112,8 @@ def _copy_permissions(source: Path, destination: Path) -> None:
 
 def decode_text(content: bytes) -> str:
     """The text of a file as Notepad, Excel or a shell saves it: UTF-8, UTF-16 with its mark, GBK or Windows-1252."""
+    if not content:  # bs4 would log a warning
+        return ""
     from bs4 import UnicodeDammit
 
     return UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup or ""

@@ -9,7 +9,7 @@ from benchmarks.accuracy import score_plates, score_set
 from sdk.results import Reading
 from tests.commands import ROOT, refusal, succeed
 from tests.drawn import CORNERS, TEXT, digit, save
-from tests.test_detector import WIDE
+from tests.test_detector import WIDE, model_file
 from trainers.datasets import plates
 
 
@@ -81,6 +81,17 @@ def test_o_and_0_are_equal_only_outside_china(tmp_path):
     (tmp_path / "labels.jsonl").write_text(json.dumps({"image": "a.jpg", "plates": [{"text": "WOB120"}]}))
     recognizer = SimpleNamespace(predict=lambda image: Reading("W0B12O", 0.99, ()))
     assert [score_set(recognizer, tmp_path, region=region).summary()["right"] for region in ("eu", "cn")] == [1, 0]
+
+
+def test_a_detector_gets_its_average_precision(tmp_path):
+    save(tmp_path / "set" / "images" / "a.png", WIDE)
+    (tmp_path / "set" / "labels").mkdir()
+    (tmp_path / "set" / "labels" / "a.txt").write_text("0 0.25 0.375 0.25 0.5")
+    (tmp_path / "set" / "classes.txt").write_text("cat")
+    result = tmp_path / "result.json"
+    succeed("benchmarks", "accuracy", model_file(tmp_path), "--data", tmp_path / "set", "--json", result)
+    (row,) = json.loads(result.read_text())["tables"]["Accuracy"]
+    assert (row["AP50"], row["found"], row["of"]) == (1, 1, 1)
 
 
 @pytest.mark.parametrize("condition", conditions.NAMES)

@@ -52,3 +52,7 @@ def test_a_write_in_progress_is_not_taken_for_abandoned(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 def test_text_is_read_as_windows_saves_it(encoding):
     assert decode_text("停车场/鲁A.jpg\r\n".encode(encoding)) == "停车场/鲁A.jpg\r\n"
+
+
+def test_an_empty_file_is_read_in_silence(caplog):
+    assert decode_text(b"") == "" and not caplog.records

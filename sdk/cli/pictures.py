@@ -13,6 +13,7 @@ from sdk.plates.pattern import PlatePattern
 from sdk.text.reader import DigitReader, TextReader
 from sdk.vision.classifier import open_classifier
 from sdk.vision.detector import Detector
+from sdk.vision.signs import SignDetector
 
 
 def add_plates_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +46,7 @@ def classify(options: argparse.Namespace) -> int:
 
 def add_detect_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments of `detect`."""
-    parser.add_argument("model", metavar="FILE.onnx")
+    parser.add_argument("model", metavar="signs|FILE.onnx")
     _add_job_arguments(parser)
     parser.add_argument("--min-score", type=float, metavar="P", help="default: the model's own")
 
@@ -53,7 +54,7 @@ def add_detect_arguments(parser: argparse.ArgumentParser) -> None:
 def detect(options: argparse.Namespace) -> int:
     """Find and name the objects in each picture."""
     settings = {"min_score": options.min_score, "device": options.device, "threads": options.threads or 1}
-    detector = Detector(options.model, **settings)
+    detector = SignDetector(**settings) if options.model == "signs" else Detector(options.model, **settings)
     return run_job(Job(detector.predict, detector.device, options.draw), options)
 
 
