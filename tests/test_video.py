@@ -181,11 +181,26 @@ def test_pyav_is_imported_only_to_read_a_video():
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-def test_a_live_decoder_that_is_behind_takes_only_keyframes(tmp_path, monkeypatch):
+def test_a_live_decoder_that_is_flooded_takes_only_keyframes(tmp_path, monkeypatch):
     path = encode(tmp_path / "a.ts", textured(20))
     monkeypatch.setattr(video_decoding, "_WAIT", math.inf)  # every packet has arrived already
-    for behind_after, count in (math.inf, 20), (-1, 4):
-        monkeypatch.setattr(video_decoding, "_BEHIND_AFTER", behind_after)
+    for most, count in (math.inf, 20), (-1, 4):
+        monkeypatch.setattr(video_decoding, "_MOST_UNRESTED", most)
         with video_decoding.open_container(str(path)) as container:
             frames = video_decoding.live_frames(container, container.streams.video[0])
             assert sum(frame is not None for frame in frames) == count
+
+
+@pytest.mark.parametrize(
+    ("reading", "decoding", "is_late", "is_flooded"),
+    [(0.035, 0.005, False, False), (0.2, 0.005, False, False), (0.01, 0.04, True, False), (0, 0.01, False, True)],
+    ids=["healthy", "slow camera", "starved CPU", "flood"],
+)
+def test_a_backlog_is_told_from_a_slow_camera(reading, decoding, is_late, is_flooded):
+    backlog = video_decoding.Backlog()
+    for number in range(500):
+        backlog.note(number / 25, reading, decoding)
+    assert (backlog.is_late, backlog.is_flooded) == (is_late, is_flooded)
+    for number in range(500, 650):  # packets that are dropped take no time
+        backlog.note(number / 25, 0.04, 0)
+    assert not backlog.is_late and not backlog.is_flooded

@@ -254,6 +254,8 @@ class VideoSource:
                     yield self._count(VideoFrame(decoded, pictured_at))
                 elif self.now() - pictured_at > _NO_PICTURE_TIMEOUT:
                     raise _NoPicture("the stream cannot be decoded; it may be encrypted")
+                elif self.state == "running":
+                    self.frames_dropped += 1
         raise _NoPicture("the stream ended")
 
     def _read_device(self) -> Iterator[VideoFrame]:

@@ -18,7 +18,7 @@ _HOLE_BYTES, _HOLE_SECONDS = 1024, 0.25  # between two packets; both at once mea
 _SAME_DAMAGE = 1.0  # seconds between faults that are told as one
 _MOST_PLACES_TOLD = 5
 _WAIT = 0.002  # seconds; a packet that takes longer to read had not arrived yet
-_BEHIND_AFTER = 3.0  # seconds in which every packet had arrived already
+_MOST_LATE, _MOST_UNRESTED = 1.0, 3.0  # seconds
 
 
 def open_container(url: str, **options: Any) -> InputContainer:
@@ -142,20 +142,50 @@ class Recording:
         return 0.0
 
 
+class Backlog:
+    """Tells when a live stream's packets come faster than they are decoded."""
+
+    def __init__(self) -> None:
+        self._late = 0.0  # seconds by which decoding has fallen behind the stream's clock
+        self._unrested = 0.0  # seconds since a packet last had to be waited for
+        self._stamp: float | None = None
+
+    def note(self, stamp: float | None, reading: float, decoding: float) -> None:
+        """Take a packet's time stamp, and the seconds that went on reading it and on decoding the one before."""
+        self._unrested = 0.0 if reading > _WAIT else self._unrested + reading + decoding
+        if stamp is None:
+            return
+        if self._stamp is None or abs(stamp - self._stamp) > _CLOCK_RESTART:
+            self._stamp = stamp
+        # A slow read is the camera's delay, unless decoding is slow too: then the CPU is short.
+        spent = decoding + min(reading, decoding)
+        self._late = max(self._late + spent - max(stamp - self._stamp, 0), 0)
+        self._stamp = max(self._stamp, stamp)
+
+    @property
+    def is_late(self) -> bool:
+        """Whether the CPU has been too slow for the stream."""
+        return self._late > _MOST_LATE
+
+    @property
+    def is_flooded(self) -> bool:
+        """Whether the camera sends without a pause, whatever its stamps say."""
+        return self._unrested > _MOST_UNRESTED
+
+
 def live_frames(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame | None]:
     """A camera's frames as they come, with None for each packet that gives none."""
     stream.codec_context.thread_count = 1  # each further thread would hold back one frame
-    asked_at = waited_at = time.monotonic()
-    is_skipping = False
+    backlog, is_skipping = Backlog(), False
+    got_at = asked_at = time.monotonic()
     for packet in container.demux(stream):
-        now = time.monotonic()
-        if now - asked_at > _WAIT:
-            waited_at = now
-        if packet.is_keyframe:
-            # A decoder that never has to wait is falling behind, and catches up by taking only keyframes.
-            is_skipping = now - waited_at > _BEHIND_AFTER
+        decoding, got_at = asked_at - got_at, time.monotonic()
+        stamp = None if packet.pts is None else float(packet.pts * (packet.time_base or 0))
+        backlog.note(stamp, got_at - asked_at, decoding)
+        # Packets can be dropped at any time, but decoding can resume only at a keyframe.
+        is_skipping = backlog.is_late or (not packet.is_keyframe and (is_skipping or backlog.is_flooded))
         try:
-            decoded = [] if is_skipping and not packet.is_keyframe else packet.decode()
+            decoded = [] if is_skipping else packet.decode()
         except av.FFmpegError:  # a lost packet spoils the picture only until the next keyframe
             decoded = []
         yield from decoded
