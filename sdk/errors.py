@@ -38,6 +38,7 @@ _EXTRA_OF_MODULE = {
     "safetensors": "tensorflow",
     "huggingface_hub": "tensorflow",
     "onnx": "export",
+    "yaml": "export",
     "h5py": "train",
     "matplotlib": "train",
     "fastapi": "serve",

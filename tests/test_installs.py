@@ -6,13 +6,23 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from pathlib import Path
 
+import httpx
+import numpy as np
+import pillow_heif
 import pytest
+import tomllib
+from PIL import Image
 
+import run as run_py
 from benchmarks.models import SAMPLE
+from sdk.cli.main import COMMANDS
 from sdk.vision.classifier import SHIPPED_CLASSIFIERS
-from tests.commands import ROOT, refusal, run, succeed
+from tests import drawn
+from tests.commands import ROOT, command, free_port, is_listening, refusal, run, succeed, wait_until
 from tests.drawn import TEXT
+from tests.networks import colour_reader, yolo
 
 pytestmark = pytest.mark.skipif(not os.environ.get("EDGESIGHT_TEST_INSTALLS"), reason="set EDGESIGHT_TEST_INSTALLS=1")
 
@@ -79,15 +89,79 @@ def test_the_wheel_with_the_newest_dependencies(wheel, python):
     assert ".[heic]" in refusal("sdk", "plates", python.parent / "a.heic", python=python)
 
 
+def serve_one_picture(python):
+    port = free_port()
+    (Path.cwd() / "site.toml").write_text('store = "events"\n[cameras.gate]\nsource = "in/gate.avi"\n')
+    with subprocess.Popen(command("sdk", "serve", "--site", "site.toml", "--port", port, python=python)) as server:
+        try:
+            wait_until(lambda: server.poll() is not None or is_listening(port))
+            answer = httpx.post(f"http://127.0.0.1:{port}/plates", content=SAMPLE.read_bytes(), trust_env=False)
+            wait_until(lambda: TEXT in run("sdk", "search", "events", python=python).stdout)
+        finally:
+            server.terminate()
+    return answer.text
+
+
 @pytest.mark.parametrize("python", ["3.10"], indirect=True)
-def test_a_git_url_with_the_oldest_dependencies(python):
+def test_every_command_with_the_oldest_dependencies(wheel, python, scene, tmp_path):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    declared = [*project["dependencies"], *extras["heic"], *extras["serve"], *extras["export"]]
+    uv("pip", "install", "--python", python, wheel, *(each.replace(">=", "==", 1) for each in declared))
+    assert_same_answers(answers(python))
+
+    drawn.save(tmp_path / "seven.png", drawn.digit("7"))
+    drawn.save(tmp_path / "in" / "car.png", scene)
+    drawn.write_video(tmp_path / "in" / "gate.avi", [scene] * 10)
+    pillow_heif.from_bytes("BGR", scene.shape[1::-1], scene.tobytes()).save(tmp_path / "in" / "car.heic")
+    Image.fromarray(scene[:, :, ::-1]).save(tmp_path / "in" / "car.avif")
+    succeed(
+        "export", yolo(tmp_path / "yolo.onnx", "yolov8"), "--labels", "cat,dog", "--out", "pets.onnx", python=python
+    )
+    drawn.save(tmp_path / "red.png", np.full((16, 32, 3), (0, 0, 255), np.uint8))
+    recogniser = colour_reader(tmp_path / "ctc.onnx", metadata={"character": "b\ng\nr"})
+    succeed("export", recogniser, "--out", "colours.onnx", python=python)
+
+    def output_of(*arguments):
+        return succeed("sdk", *arguments, python=python)
+
+    worked = {
+        "plates": output_of("plates", "in", "--format", "csv", "--draw", "drawn").count(TEXT) == 4,
+        "classify": '"label": "7"' in output_of("classify", "digits", "seven.png", "--format", "jsonl"),
+        "detect": "dog" in output_of("detect", "pets.onnx", "in/car.png"),
+        "read": '"text": "r"' in output_of("read", "colours.onnx", "red.png", "--format", "jsonl"),
+        "watch": output_of("watch", "in/gate.avi").count(TEXT) == 1,
+        "serve": TEXT in serve_one_picture(python),
+        "search": TEXT in output_of("search", "events"),
+        "info": "classifier" in output_of("info", "digits"),
+        "doctor": "no problems found" in output_of("doctor", "--device", "cpu"),
+    }
+    assert worked == dict.fromkeys(COMMANDS, True)
+
+
+def test_the_documented_git_url_works_with_the_pip_that_python_brings(tmp_path):
     if not (ROOT / ".git").exists():
         pytest.skip("needs a git checkout")
-    import tomllib
+    succeed("venv", tmp_path / "env")
+    python = tmp_path / "env" / "bin" / "python"
+    assert "edgesight" in succeed("pip", "install", "--no-deps", f"git+{ROOT.as_uri()}", python=python)
 
-    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    oldest = [each.replace(">=", "==") for each in declared]
-    uv("pip", "install", "--python", python, f"edgesight @ git+{ROOT.as_uri()}", *oldest)
+
+def test_run_py_links_its_interpreter(tmp_path, monkeypatch):
+    monkeypatch.setattr(run_py.subprocess, "run", lambda *_, **__: None)
+    monkeypatch.setattr(run_py.venv.EnvBuilder, "_setup_pip", lambda *_: None)
+    assert Path(run_py.environment(str(tmp_path / "env"), ".")).is_symlink()
+
+
+def test_run_py_installs_beside_the_users_own_onnxruntime_and_opencv(python):
+    uv("pip", "install", "--python", python, "pip", "onnxruntime-gpu", "opencv-contrib-python-headless")
+    for _ in "install", "upgrade":
+        subprocess.run([python, ROOT / "run.py", "install", "heic"], check=True)
+    installed = {
+        line.partition("==")[0] for line in succeed("pip", "list", "--format", "freeze", python=python).split()
+    }
+    assert "pi_heif" in installed and not {"onnxruntime", "opencv-python-headless", "fastapi"} & installed
+    assert "device cuda" in run("sdk", "doctor", python=python).stdout
     assert_same_answers(answers(python))
 
 
@@ -103,8 +177,11 @@ def test_the_gpu_wheel_with_no_gpu_refuses_cuda(wheel, python):
     swap_runtime(python, wheel, "onnxruntime-gpu")
     result = run("sdk", "plates", SAMPLE, "--device", "cuda", python=python)
     assert result.returncode == 1 and not result.stdout and result.stderr.splitlines()[-1].startswith("error: cuda")
-    assert "auto chooses: cpu" in succeed("sdk", "doctor", python=python)
+    report = run("sdk", "doctor", python=python).stdout
+    assert "auto chooses: cpu" in report and "CUDA does not work" in report
     assert TEXT in succeed("sdk", "plates", SAMPLE, "--format", "csv", python=python).splitlines()[1]
+    uv("pip", "install", "--python", python, "onnxruntime")
+    assert "overwrite each other" in refusal("sdk", "plates", SAMPLE, "--device", "cuda", python=python)
 
 
 def test_openvino_runs_and_a_doubled_install_is_found(wheel, python):
@@ -114,6 +191,7 @@ def test_openvino_runs_and_a_doubled_install_is_found(wheel, python):
     assert "OpenVINOExecutionProvider" in succeed(
         "benchmarks", "latency", "digits", "--seconds", 0.01, *device, python=python
     )
+    assert "NO" not in succeed("sdk", "doctor", *device, python=python).split()
     uv("pip", "install", "--python", python, "onnxruntime")
     assert "pip uninstall -y onnxruntime-openvino onnxruntime" in run("sdk", "doctor", python=python).stdout
 

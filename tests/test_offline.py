@@ -4,8 +4,10 @@ import subprocess
 import pytest
 
 from benchmarks.models import SAMPLE
+from sdk.runtime.model_file import SHIPPED
 from tests.commands import command
 from tests.drawn import write_mnist, write_shapes
+from tests.test_export_ports import needs_converters
 from trainers.loop import train
 
 
@@ -34,3 +36,12 @@ def test_export_tries_no_connection_and_installs_nothing(recipe, tmp_path):
     write_shapes(write_mnist(tmp_path / "data") / "Training", ("00000", "00001"))
     train(recipe, tmp_path / "data", tmp_path / "run", epochs=1)
     assert attempts(command("export", tmp_path / "run", "--out", tmp_path / "model.onnx"), tmp_path / "log") == []
+
+
+@needs_converters
+@pytest.mark.parametrize("form", ["litert", "ncnn", "openvino"])
+def test_the_other_runtimes_try_no_connection(form, tmp_path, monkeypatch):
+    monkeypatch.delenv("CI", raising=False)  # under which OpenVINO keeps quiet anyway
+    monkeypatch.setenv("HOME", str(tmp_path))
+    arguments = command("export", SHIPPED / "digits.onnx", "--format", form, "--out", tmp_path / "port")
+    assert attempts(arguments, tmp_path / "log") == []
