@@ -36,6 +36,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--seed", type=whole_number, help="for another draw of the same run")
     add("--start", type=Path, metavar="RUN", help="begin from an earlier run, or from `shipped` plate weights")
     add("--resume", action="store_true", help="go on from the last finished epoch in --out")
+    add("--bfloat16", action="store_true", help="for TensorFlow on a CPU with bfloat16 instructions; often faster")
     add("--compact", action="store_true", help="keep only the best weights, for a run folder an eighth the size")
     return parser
 

@@ -40,6 +40,7 @@ def train(
     resume: bool = False,
     workers: int = 0,
     compact: bool = False,
+    bfloat16: bool = False,
     options: dict[str, Any] | None = None,
     began: float | None = None,
 ) -> Checkpoint:
@@ -61,8 +62,9 @@ def train(
             raise SdkError(f"{out} is a run of {was.recipe} with seed {was.seed}; resume it as that")
         settings = replace(earlier.settings, data=str(data), options=earlier.settings.options | settings.options)
     schedule = (earlier.schedule if earlier else recipe.schedule).changed(epochs, minutes, batch, rate)
+    schedule = replace(schedule, bfloat16=bfloat16)
     flags = {"epochs": epochs, "minutes": minutes, "batch": batch, "rate": rate, "seed": seed, "start": start}
-    command = _command(name, data, flags | {"workers": workers, "resume": bool(earlier)} | texts)
+    command = _command(name, data, flags | {"workers": workers, "bfloat16": bfloat16, "resume": bool(earlier)} | texts)
 
     if workers:
         cv2.setNumThreads(0)  # OpenCV's threads do not survive a fork

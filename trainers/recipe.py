@@ -28,6 +28,7 @@ class Schedule:
     head_rate: float = 2e-3  # under Muon, Adam's rate for the last layers
     frozen_norm: bool = False  # keep batch norm's statistics, which a little data would spoil (Keras)
     minutes: float | None = None
+    bfloat16: bool = False  # for convolutions, on TensorFlow; the weights stay in float32
 
     def rate_share(self, progress: float) -> float:
         """Muon warms up and then decays to nothing; the tutorials' optimizers keep one rate."""

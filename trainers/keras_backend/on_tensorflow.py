@@ -23,6 +23,8 @@ class BackendLearner(KerasLearner):
 
     def prepare(self, schedule: Schedule, loss: Loss) -> None:
         super().prepare(schedule, loss)
+        # TensorFlow rewrites the graph, so the network itself stays in float32, and exports as ever.
+        tf.config.optimizer.set_experimental_options({"auto_mixed_precision_onednn_bfloat16": schedule.bfloat16})
         self._muon_state = self._muon.first_state() if self._muon else []
         variables = self.network.trainable_variables
 
