@@ -10,4 +10,5 @@ FONT_FILE = Path(__file__).parent / "fonts" / "NotoSansSC-Subset.otf"
 
 @lru_cache(maxsize=16)
 def font(size: int) -> ImageFont.FreeTypeFont:
+    """The font at this size in pixels."""
     return ImageFont.truetype(FONT_FILE, size)

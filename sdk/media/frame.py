@@ -32,4 +32,5 @@ class ArrayFrame(Frame):
         self.height, self.width = pixels.shape[:2]
 
     def pixels(self, scale: float = 1.0) -> np.ndarray:
+        """The pixels at their full size, whatever the scale."""
         return self._pixels

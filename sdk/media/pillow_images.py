@@ -8,11 +8,11 @@ import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageSequence, UnidentifiedImageError
 
 from sdk.errors import ImageError, SdkError, explain_missing_extras
+from sdk.media.listing import is_video
 from sdk.media.pixels import MAX_PIXELS, bands, check_size, flatten_alpha, from_array, turn_upright
 
 _FORMATS = "PNG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "AVIF"  # not all of Pillow's: EPS would run Ghostscript
 _HEIC_BRANDS = b"ftypheic", b"ftypheix", b"ftypmif1", b"ftypmsf1", b"ftyphevc"
-_VIDEO_SUFFIXES = ".mp4", ".avi", ".mkv", ".mov"
 _PREVIEW_OR_MASK = 0b101  # the bits of a TIFF's NewSubfileType that mark an image as no page
 
 
@@ -27,7 +27,7 @@ def open_header(file: IO[bytes], name: str) -> ImageFile.ImageFile:
         is_heic = start[4:12] in _HEIC_BRANDS and b"avif" not in start
         picture = _open_heic(file, name) if is_heic else Image.open(file, formats=_FORMATS)
     except UnidentifiedImageError:
-        hint = "; for a video, use `watch` or PlateTracker" if name.lower().endswith(_VIDEO_SUFFIXES) else ""
+        hint = "; for a video, use `watch` or PlateTracker" if is_video(name) else ""
         formats = "JPEG, PNG, WebP, AVIF, BMP, TIFF, GIF, PPM or HEIC"
         raise ImageError(f"{name} is not a picture, or its header is damaged; expected {formats}{hint}") from None
     except Image.DecompressionBombError:
