@@ -67,8 +67,6 @@ FORMS = {
     "alpha png": lambda p: encode(p.convert("RGBA"), "PNG"),
     "16-bit png": lambda p: cv2.imencode(".png", np.asarray(p)[..., ::-1].astype(np.uint16) * 257)[1].tobytes(),
     "16-bit grey png": lambda p: cv2.imencode(".png", np.asarray(p.convert("L")).astype(np.uint16) * 257)[1].tobytes(),
-    **{f"12 bits in {end}": lambda p, end=end: twelve_bits(p, end) for end in (".png", ".tif", ".ppm")},
-    "12 bits beside 16 of alpha": lambda p: twelve_bits(p, ".png", alpha=True),
     "exif after xmp": lambda p: after_xmp(turned(p, "JPEG")),
     "stray bytes in the header": lambda p: stray_bytes_before(b"\xff\xdb", turned(p, "JPEG")),
     "stray bytes at the end": lambda p: stray_bytes_before(b"\xff\xd9", turned(p, "JPEG")),
@@ -97,6 +95,12 @@ def test_every_form_reads_as_the_clean_picture(form, reader, scene, capfd):
     assert plate.box == pytest.approx(clean.box, abs=8)
     assert plate.colour in (clean.colour, "unknown")
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(("suffix", "alpha"), [(".png", False), (".png", True), (".tif", False), (".ppm", False)])
+def test_twelve_bit_colour_keeps_its_brightness(suffix, alpha, scene):
+    picture = Image.fromarray(scene[..., ::-1])
+    assert np.array_equal(load_image(twelve_bits(picture, suffix, alpha)), scene)
 
 
 def test_the_name_of_a_file_does_not_matter(tmp_path, reader, scene):
