@@ -7,12 +7,14 @@ import sys
 from concurrent import futures
 
 import cv2
+import numpy as np
 import pytest
 
 from sdk.cli import workers
 from sdk.cli.jobs import Job
 from sdk.cli.journal import Journal
 from sdk.runtime.model_file import SHIPPED
+from sdk.vision.signs import SignDetector
 from tests.commands import command, refusal, run, succeed, wait_until
 from tests.drawn import TEXT, digit, save, write_video
 from tests.test_detector import WIDE, model_file
@@ -107,6 +109,16 @@ def test_detect_gives_a_row_for_each_box(tmp_path):
     assert [float(rows[1][edge]) for edge in ("x0", "y0", "x1", "y1")] == [25, 12.5, 75, 62.5]
     assert len(list((tmp_path / "drawn").glob("*.jpg"))) == 1
     assert succeed(*arguments, "--min-score", 1).endswith("\tnothing found\n")
+
+
+def test_detect_signs_gives_what_python_gives(tmp_path):
+    picture = np.full((400, 600, 3), 150, np.uint8)
+    cv2.circle(picture, (300, 200), 40, (30, 30, 200), -1)
+    cv2.rectangle(picture, (270, 192), (330, 208), (255, 255, 255), -1)
+    path = save(tmp_path / "sign.png", picture)
+    expected = [each.to_dict() for each in SignDetector(min_score=0.01).predict(path)]
+    (record,) = records(succeed("sdk", "detect", "signs", path, "--format", "jsonl", "--min-score", 0.01))
+    assert record["detections"] == expected != []
 
 
 def test_a_killed_run_resumes_with_no_row_lost_or_doubled(tmp_path, scene):
