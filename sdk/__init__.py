@@ -13,6 +13,7 @@ from sdk.results import Classification, Detection, Line, Plate, Reading
 from sdk.text.reader import DigitReader, TextReader
 from sdk.vision.classifier import CatClassifier, CifarClassifier, Classifier, DigitClassifier, SignClassifier
 from sdk.vision.detector import Detector
+from sdk.vision.signs import SignDetector
 
 __version__ = "0.1.0"
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "SdkError",
     "SegmentingRecognizer",
     "SignClassifier",
+    "SignDetector",
     "TextReader",
     "VideoSource",
     "draw",

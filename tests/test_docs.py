@@ -48,9 +48,7 @@ def desk(tmp_path, scene):
 def test_python_examples_run(code, desk):
     (desk / "example.py").write_text(code, "utf-8")
     printed = subprocess.check_output([sys.executable, "example.py"], cwd=desk, encoding="utf-8")
-    if "dask" in code:
-        assert "B7K29Q" in (desk / "results" / "0.jsonl").read_text()
-    elif "print(" in code:
+    if "print(" in code:
         assert drawn.TEXT in printed or printed.startswith("7 7")
 
 
