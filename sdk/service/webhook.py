@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import json
+import re
 import ssl
 from typing import Any
 
@@ -58,7 +59,8 @@ class Webhook:
         except httpx.TimeoutException:
             raise DeliveryError(f"no answer within {self._settings.timeout_seconds:g} s") from None
         except httpx.ConnectError as error:
-            raise DeliveryError(f"cannot connect: {redact(str(error))}") from None
+            cause = re.sub(r"^\[.*?\] ", "", str(error))  # without its [Errno 111]
+            raise DeliveryError(f"cannot connect: {redact(cause)}") from None
         except httpx.HTTPError:  # its text can quote what the receiver echoed
             raise DeliveryError("the connection broke, or what answers there is not HTTP") from None
         if response.is_redirect:
