@@ -4,10 +4,14 @@ import socket
 import threading
 from contextlib import ExitStack
 
+import cv2
+import numpy as np
 import pytest
 from PIL import Image
 
 from benchmarks.models import SAMPLE
+from export.pipeline import export
+from export.request import Request
 from sdk import SdkError
 from sdk.runtime.model import Model
 from sdk.runtime.model_file import SHIPPED
@@ -16,6 +20,7 @@ from sdk.service.guard import MAX_BODY_BYTES, MAX_IN_FLIGHT
 from sdk.service.pixel_budget import PixelBudget
 from tests.commands import refusal, wait_until
 from tests.drawn import TEXT, digit, save
+from tests.networks import colour_reader
 from tests.serving import serving
 from tests.test_detector import model_file
 
@@ -138,7 +143,11 @@ def test_pictures_wait_for_room_among_the_pixels_in_hand():
 def test_a_users_file_is_served_by_its_kind_and_name(tmp_path):
     detector = model_file(tmp_path).rename(tmp_path / "pets.onnx")
     classifier = shutil.copy(SHIPPED / "digits.onnx", tmp_path / "mine.onnx")
-    with serving("--model", detector, "--model", classifier) as client:
+    export(Request(colour_reader(tmp_path / "ctc.onnx", metadata={"character": "b\ng\nr"}), tmp_path / "颜色.onnx"))
+    red_then_blue = save(tmp_path / "line.png", np.uint8([[(0, 0, 255)] * 64 + [(255, 0, 0)] * 64] * 32)).read_bytes()
+    with serving("--model", detector, "--model", classifier, "--model", tmp_path / "颜色.onnx") as client:
+        assert client.post("/read/颜色", content=red_then_blue).json()["text"] == "rb"
+        assert client.post("/preview/read/颜色", content=red_then_blue).json()["drawing"]
         assert client.post("/detect/pets", content=PHOTO).json()["detections"][0]["label"] == "dog"
         assert client.post("/preview/detect/pets", content=PHOTO).json()["drawing"]
         assert client.post("/classify/pets", content=PHOTO).status_code == 404
@@ -159,3 +168,11 @@ def test_a_model_is_loaded_when_it_is_first_used_and_once(monkeypatch):
     assert "digits" in catalogue.names("classify") and not loaded
     assert catalogue.predictor("classify", "digits") is catalogue.predictor("classify", "digits")
     assert len(loaded) == 1
+
+
+def test_signs_are_found_and_drawn(client, tmp_path):
+    street = cv2.circle(np.full((480, 640, 3), 150, np.uint8), (300, 200), 30, (30, 30, 200), -1, cv2.LINE_AA)
+    street[195:206, 278:323] = 240
+    picture = save(tmp_path / "street.png", street).read_bytes()
+    assert client.post("/detect/signs", content=picture).json()["detections"][0]["label"] == "no-entry"
+    assert client.post("/preview/detect/signs", content=picture).json()["drawing"]

@@ -1,8 +1,11 @@
+import re
+
 import pytest
 
 from sdk import PlateReader, SdkError
 from sdk.service.site import Site
 from sdk.service.site_file import read_site_file
+from tests.commands import ROOT
 
 SOURCE = "rtsp://admin:hunter2@127.0.0.1:9/gate"
 LEAST = f"""store = "events"          # a folder
@@ -76,3 +79,12 @@ def test_a_mistake_is_named_by_its_key_before_anything_starts(tmp_path, reader, 
     assert message in str(raised.value) and "site.toml" in str(raised.value)
     assert "hunter2" not in str(raised.value)
     assert not (tmp_path / "events").exists()
+
+
+def test_the_site_files_of_the_docs_are_valid(tmp_path, monkeypatch):
+    for name in "WEBHOOK_SECRET", "CAMERA_PASSWORD":
+        monkeypatch.setenv(name, "hunter2")
+    for name in "residents.csv", "barred.csv":
+        (tmp_path / name).touch()
+    examples = re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / "service.md").read_text("utf-8"), re.S)
+    assert [len(read_site_file(written(tmp_path, text)).cameras) for text in examples] == [1, 2]

@@ -96,4 +96,4 @@ def test_a_changed_file_is_followed_and_a_bad_one_is_not(tmp_path):
         count, problem = settle()
         assert count == 2 and "last good list" in problem
     saved(tmp_path, "plate\n")
-    assert settle() == (0, None)
+    assert settle() == (0, "list.csv lists no plate")

@@ -13,7 +13,7 @@ from sdk.cli.running import positive, run_command
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m benchmarks.site", description=__doc__)
-    parser.add_argument("--folder", type=Path, help="work on this disk, and keep the encoded clip here for next time")
+    parser.add_argument("--folder", type=Path, help="work on this disk, and keep the clip and large store for reuse")
     commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
     add = commands.add_parser("cameras", help="CPU time, memory and delay with a car every ten seconds").add_argument
     add("--count", type=positive, default=8)
@@ -35,13 +35,13 @@ def main(argv: list[str] | None = None) -> None:
         options.folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=options.folder) as scratch:
         folder = Path(scratch).absolute()
-        clips = options.folder or folder
+        kept = options.folder or folder
         if options.command == "cameras":
-            result = cameras.measure(folder, clips, options.count, options.height, options.seconds)
+            result = cameras.measure(folder, kept, options.count, options.height, options.seconds)
         elif options.command == "kills":
-            result = kills.measure(folder, clips, options.count)
+            result = kills.measure(folder, kept, options.count)
         else:
-            result = searching.measure(folder, options.count)
+            result = searching.measure(kept, options.count)
     described = machine.describe()
     print(tabulate([("machine", f"{described['processor']}, {described['cores']} cores"), *result.items()]))
 

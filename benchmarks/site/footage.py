@@ -50,6 +50,7 @@ class Footage:
             return path
         encoder = av.CodecContext.create("libx264", "w")
         encoder.width, encoder.height, encoder.pix_fmt = self.width, self.height, "yuv420p"
+        encoder.thread_count = 1  # more would cut each frame into slices
         encoder.time_base, encoder.framerate = Fraction(1, RATE), Fraction(RATE)
         encoder.bit_rate = round(_BITS_A_SECOND_AT_1080P * (self.height / 1080) ** 2)
         # One reference frame and no B-frames, with a key frame every two seconds. Delimiters mark each frame's start.

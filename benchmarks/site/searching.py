@@ -24,14 +24,16 @@ _QUERIES = "plate=*J3?A21", "plate=*Z*Z*Z*Z*Z*Z*Z", "plate=B12&camera=camera3", 
 _REPEATS = 3
 
 
-def measure(folder: Path, count: int) -> dict[str, object]:
+def measure(kept: Path, count: int) -> dict[str, object]:
     """Time searches of `count` events, which have no snapshots. A pattern with few matches has to look at all."""
+    folder = kept.absolute() / f"search-{count}"
     store = folder / "events"
-    store.mkdir()
+    store.mkdir(parents=True, exist_ok=True)
     with closing(open_for_writing(store)) as database, database:
-        database.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", _rows(count))
-    result: dict[str, object] = {"events, MB": f"{count}, {(store / FILE_NAME).stat().st_size / 1e6:.0f}"}
-    middle = round(time.time() - count * _SECONDS_APART / 2)
+        if not database.execute("SELECT 1 FROM events").fetchone():
+            database.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", _rows(count))
+        stored, middle = database.execute("SELECT count(*), round(avg(time)) FROM events").fetchone()
+    result: dict[str, object] = {"events, MB": f"{stored}, {(store / FILE_NAME).stat().st_size / 1e6:.0f}"}
     with serving(folder, dict.fromkeys(_CAMERAS, str(SAMPLE))) as (_, client):
         for query in _QUERIES:
             answers = [client.get(f"/events?{query.format(middle=middle)}") for _ in range(_REPEATS)]

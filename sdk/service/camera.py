@@ -35,7 +35,8 @@ class Camera:
             self._source = VideoSource(self._address, threads=1)
         with naming(f"cameras.{name}"):
             reader = make_reader(**settings.given(*_READER_KEYS))
-            self._tracker = PlateTracker(reader, **{"min_score": min_score} | settings.given(*_TRACKER_KEYS))
+            options: dict[str, Any] = {"min_score": min_score, **settings.given(*_TRACKER_KEYS)}
+            self._tracker = PlateTracker(reader, **options)
         self._failure: str | None = None
         self._events = 0
         self._stopping = threading.Event()

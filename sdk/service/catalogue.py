@@ -11,8 +11,9 @@ from sdk.runtime.model import Model
 from sdk.text.reader import TextReader
 from sdk.vision.classifier import SHIPPED_CLASSIFIERS, Classifier
 from sdk.vision.detector import Detector
+from sdk.vision.signs import SignDetector
 
-_SHIPPED: dict[str, dict[str, Any]] = {"classify": SHIPPED_CLASSIFIERS, "detect": {}, "read": {}}
+_SHIPPED: dict[str, dict[str, Any]] = {"classify": SHIPPED_CLASSIFIERS, "detect": {"signs": SignDetector}, "read": {}}
 _TASK_AND_CLASS_OF_KIND: dict[str, tuple[str, Any]] = {
     "classifier": ("classify", Classifier),
     "detector": ("detect", Detector),

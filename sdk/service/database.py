@@ -93,7 +93,14 @@ def explain_errors(folder: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
-        raise StoreError(f"cannot use the event store in {folder}: {error}") from error
+        raise StoreError(f"cannot use the event store in {folder}: {cause_of(error)}") from error
+
+
+def cause_of(error: sqlite3.Error) -> str:
+    """SQLite's message in plain words. It knows of a full disk only for some writes, and not of a quota."""
+    if "disk is full" in str(error):
+        return "the disk is full"
+    return f"{error} (is the disk full or failing?)" if "I/O error" in str(error) else str(error)
 
 
 def _check_format(connection: sqlite3.Connection, folder: Path) -> None:

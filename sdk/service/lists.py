@@ -86,6 +86,8 @@ class PlateList:
                 f"{self._path.name} has no usable plate in row {rows} ({len(skipped)} left out in all); "
                 "expected one plate a cell, and a file saved as CSV UTF-8"
             )
+        elif not entries.notes:  # which may be meant, or what a failed export has left
+            self._report(f"{self._path.name} lists no plate")
 
     def _report(self, problem: str) -> None:
         if problem != self.problem:

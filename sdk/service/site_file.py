@@ -151,7 +151,12 @@ class SiteSettings(_Table):
     lists: ListSettings = ListSettings()
 
 
-_TABLES = {"cameras": CameraSettings, "webhooks": WebhookSettings, "mqtt": MqttSettings, "lists": ListSettings}
+_TABLES: dict[str, type[_Table]] = {
+    "cameras": CameraSettings,
+    "webhooks": WebhookSettings,
+    "mqtt": MqttSettings,
+    "lists": ListSettings,
+}
 
 
 def read_site_file(path: Path) -> SiteSettings:

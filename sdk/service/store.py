@@ -13,7 +13,15 @@ from pathlib import Path
 from sdk.files import try_lock
 from sdk.plates.pattern import search_key
 from sdk.service import retention
-from sdk.service.database import EVENT_COLUMNS, Event, StoreError, explain_errors, load_event, open_for_writing
+from sdk.service.database import (
+    EVENT_COLUMNS,
+    Event,
+    StoreError,
+    cause_of,
+    explain_errors,
+    load_event,
+    open_for_writing,
+)
 
 _log = logging.getLogger(__name__)
 # What waits in memory while the store cannot be written: about 10 MB of events, and 30 MB of snapshots at 1080p.
@@ -190,7 +198,7 @@ class EventStore:
             self._write_error = None
 
     def _report(self, error: sqlite3.Error) -> None:
-        cause = "the disk is full" if "disk is full" in str(error) else f"{error} (is the disk full or failing?)"
+        cause = cause_of(error)
         if not self._write_error:
             _log.error(
                 "cannot write to the store %s: %s; events wait in memory, and are still sent", self.folder, cause
