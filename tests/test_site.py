@@ -13,6 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.site.receiver import Receiver
 from sdk.service.search import find_events
+from tests.broker import broker, published, subscribed
 from tests.commands import free_port, refusal, run, wait_until
 from tests.drawn import TEXT, write_video
 from tests.serving import serving
@@ -86,6 +87,7 @@ def test_search_and_the_clean_snapshot(site, scene):
     assert get("/events/unknown/snapshot.jpg").status_code == 404
     for query in "text=B7", "camera=entry&camera=dead", "camera=nowhere", "since=yesterday", "limit=0":
         assert get(f"/events?{query}").status_code == 422
+    assert "Traceback" not in site.server.log()
 
 
 def test_all_that_is_the_sites_needs_the_token(site):
@@ -124,6 +126,18 @@ def test_events_outlast_an_outage_and_a_kill(tmp_path, scene):
             server.process.terminate()
             assert server.process.wait(15) == 0 and "Traceback" not in server.log()
         assert receiver.events()[0] == stored
+
+
+def test_mqtt_gets_what_a_killed_run_stored_and_learns_of_the_kill(tmp_path, scene):
+    port = free_port()
+    with Receiver() as receiver:
+        path = write_site(tmp_path, scene, receiver.url, f'[mqtt]\nhost = "127.0.0.1"\nport = {port}')
+        with serving("--site", path):
+            wait_until(receiver.events)
+        with broker(tmp_path, port), subscribed(port) as messages:
+            with serving("--site", path):
+                wait_until(lambda: published(messages) == [TEXT, TEXT])
+            wait_until(lambda: ("edgesight/status", "offline") in messages)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")

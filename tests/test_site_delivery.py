@@ -2,26 +2,25 @@
 
 import hashlib
 import hmac
-import json
-import os
 import shutil
+import ssl
 import subprocess
 import time
 from contextlib import closing, contextmanager
 from itertools import islice
 
 import pytest
-from paho.mqtt import client as paho
 
 from benchmarks.site.receiver import Receiver
 from sdk.service import delivery as delivery_module
-from sdk.service.delivery import Delivery
+from sdk.service.delivery import Delivery, DeliveryError
 from sdk.service.mqtt import Mqtt
 from sdk.service.retention import Limits
 from sdk.service.site_file import MqttSettings, WebhookSettings
 from sdk.service.store import EventStore
 from sdk.service.webhook import Webhook
-from tests.commands import free_port, is_listening, wait_until
+from tests.broker import broker, published, subscribed
+from tests.commands import free_port, wait_until
 from tests.serving import event
 
 
@@ -108,45 +107,8 @@ def test_a_webhook_gets_heartbeats_if_it_asks(tmp_path, receiver):
     )
 
 
-@contextmanager
-def broker(folder, port, settings="allow_anonymous true"):
-    """Its sessions outlast a restart, as they must for a subscriber to miss nothing."""
-    program = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
-    if not program:
-        pytest.skip("needs mosquitto")
-    lines = f"listener {port} 127.0.0.1", "user root", "persistence true", f"persistence_location {folder}/", settings
-    (folder / "mosquitto.conf").write_text("\n".join(lines) + "\n")
-    with subprocess.Popen([program, "-c", folder / "mosquitto.conf"], stderr=subprocess.DEVNULL) as process:
-        try:
-            wait_until(lambda: is_listening(port))
-            yield
-        finally:
-            process.terminate()
-
-
-@contextmanager
-def subscribed(port):
-    """Gives the topics and payloads that have come."""
-    messages, confirmations = [], []
-    client = paho.Client(paho.CallbackAPIVersion.VERSION2, "backend", clean_session=False)
-    client.on_message = lambda _client, _data, message: messages.append((message.topic, message.payload.decode()))
-    client.on_subscribe = lambda *arguments: confirmations.append(arguments)
-    client.connect("127.0.0.1", port)
-    client.subscribe("edgesight/#", qos=1)
-    client.loop_start()
-    try:
-        wait_until(lambda: confirmations)
-        yield messages
-    finally:
-        client.disconnect()
-
-
 def mqtt(port, **settings):
     return Mqtt(MqttSettings(host="127.0.0.1", port=port, **settings))
-
-
-def published(messages):
-    return texts(json.loads(payload) for topic, payload in list(messages) if topic == "edgesight/events/entry")
 
 
 def test_mqtt_across_an_outage_of_the_broker(tmp_path):
@@ -182,3 +144,42 @@ def test_what_the_broker_refuses_is_kept_and_the_cause_named(tmp_path, refuses):
         add("A1")
         wait_until(lambda: f"refused the {refuses}: Not authorized" in str(delivery.status()["problem"]), 30)
         assert delivery.status()["backlog"] == 1
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    """A self-signed one for 127.0.0.1, with its key in the same file."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout - -out -"
+    command = ["openssl", *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
+    (tmp_path / "own.pem").write_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
+    return tmp_path / "own.pem"
+
+
+def test_a_webhook_over_tls_goes_only_to_a_trusted_server(certificate):
+    class SecureReceiver(Receiver):
+        def server_activate(self):
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
+            super().server_activate()
+
+    with SecureReceiver() as receiver:
+        settings = WebhookSettings(url=receiver.url.replace("http", "https"))
+        with closing(Webhook(settings, 1)) as wary, pytest.raises(DeliveryError, match="certificate"):
+            wary.send_event(event("A1"))
+        with closing(Webhook(settings.model_copy(update={"ca_file": certificate}), 1)) as trusting:
+            trusting.send_event(event("A2"))
+    assert texts(receiver.events()) == ["A2"]
+
+
+def test_mqtt_over_tls(tmp_path, certificate):
+    port = free_port()
+    settings = MqttSettings(host="127.0.0.1", port=port).model_copy(update={"ca_file": certificate})
+    with (
+        broker(tmp_path, port, f"allow_anonymous true\ncertfile {certificate}\nkeyfile {certificate}"),
+        delivering(tmp_path, Mqtt(settings)) as (delivery, add),
+    ):
+        add("A1")
+        wait_until(lambda: delivery.status()["delivered"] == 1, 30)

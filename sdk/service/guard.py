@@ -32,6 +32,8 @@ class Guard:
         if refusal:
             response = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
             return await response(scope, receive, send)
+        if scope["method"] != "POST":  # its body is never read, and its answer may take long to download
+            return await self._app(scope, receive, send)
         size, deadline = 0, asyncio.get_running_loop().time() + _UPLOAD_SECONDS
 
         async def metered() -> Message:
