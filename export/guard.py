@@ -1,7 +1,7 @@
 """INT8's guard: quantising as many layers as the limit on lost accuracy allows."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 
@@ -106,9 +106,7 @@ def calibration_inputs(source: Source) -> np.ndarray:
     return inputs[spread(len(inputs), count)] if len(inputs) >= count else np.stack([*with_variations(inputs, count)])
 
 
-def quantize_within_limit(
-    source: Source, guard: Guard, open_network: Callable[[onnx.ModelProto], Network] = network_of
-) -> tuple[onnx.ModelProto, list[str]]:
+def quantize_within_limit(source: Source, guard: Guard) -> tuple[onnx.ModelProto, list[str]]:
     """The INT8 graph and the report's lines. The layers that INT8 hurts most stay float, until the guard passes it."""
     model, inputs = deepcopy(source.model), calibration_inputs(source)
     widen_stem(model, source.spec.width or (source.spec.scan.stride if source.spec.scan else 1))
@@ -119,7 +117,7 @@ def quantize_within_limit(
         raise ExportError("the model has no float32 convolution or dense layer to quantise; export without --int8")
     for kept in _layers_to_keep(model, ranges, layers, inputs):
         quantized = quantize(model, ranges, source.float_layers.union(kept))
-        damage = guard.damage(open_network(quantized))
+        damage = guard.damage(network_of(quantized))
         if guard.passes(damage):
             note = [f"{len(kept)} of {len(layers)} layers stay in float, to keep within the limit"] if kept else []
             return quantized, [*guard.describe(damage), *note]

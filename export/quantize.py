@@ -53,12 +53,13 @@ def dequantize(model: onnx.ModelProto) -> None:
     """Make a QDQ graph run in float. Its weights stay rounded, and its activations are clipped but not rounded."""
     graph = model.graph
     builder, constants = Builder(graph), constants_of(graph)
-    image, is_pixels = graph.input[0].name, {graph.input[0].name}
+    image = graph.input[0].name
     pixels = builder.add("Cast", image, to=onnx.TensorProto.FLOAT)
+    only_moved = {pixels}  # these were bytes from the start, so their zero point is yet to be subtracted
     for node in graph.node:
         node.input[:] = [pixels if name == image else name for name in node.input]
-        if node.op_type in _MOVING and node.input[0] in is_pixels | {pixels}:
-            is_pixels.add(node.output[0])
+        if node.op_type in _MOVING and node.input[0] in only_moved:
+            only_moved.add(node.output[0])
         if node.op_type not in ("QuantizeLinear", "DequantizeLinear"):
             builder.nodes.append(node)
             continue
@@ -73,7 +74,7 @@ def dequantize(model: onnx.ModelProto) -> None:
             graph.initializer.append(onnx.numpy_helper.from_array(weights.astype(np.float32), output))
         elif node.op_type == "QuantizeLinear":  # with a zero point of 0, it also stands for a ReLU
             builder.add("Identity" if zero else "Relu", source, output=output)
-        elif source in is_pixels | {pixels}:
+        elif source in only_moved:
             builder.add("Sub", source, zero, output=output)
         else:
             builder.add("Identity", source, output=output)

@@ -14,7 +14,7 @@ from export.calibration import equalise, measure_ranges
 from export.graph.edit import attributes_of, users_of
 from export.graph.pixels import Feeding
 from export.graph.stem import widen_stem
-from export.model_files import to_file_content
+from export.model_files import is_quantized, to_file_content
 from export.pipeline import export
 from export.quantize import dequantize, quantize
 from export.request import ExportError, Request
@@ -22,7 +22,7 @@ from export.sources.source import network_of, with_pixel_input
 from sdk.runtime.agreement import largest_difference
 from sdk.runtime.engine import ort
 from sdk.runtime.model import Model
-from sdk.runtime.model_file import SHIPPED
+from sdk.runtime.model_file import SHIPPED, shipped_names
 from sdk.runtime.spec import ModelSpec
 from tests.drawn import save
 from tests.networks import network
@@ -74,6 +74,14 @@ def assert_suits_gpus(graph):
     for attributes in (attributes_of(node) for node in graph.node if node.op_type == "Conv"):
         pads = attributes.get("pads", [0] * 4)
         assert pads[:2] == pads[2:] and not attributes.get("auto_pad", "").startswith("SAME")
+
+
+@pytest.mark.parametrize("name", shipped_names())
+def test_a_shipped_float_model_suits_tensorrt_and_cudnn(name):
+    model = onnx.load(SHIPPED / f"{name}.onnx")
+    if is_quantized(model):
+        pytest.skip("it is shipped only in INT8, which is for CPUs")
+    assert_suits_gpus(model.graph)
 
 
 def test_a_float_file_suits_tensorrt_and_cudnn_at_no_cost_on_a_cpu(tmp_path):

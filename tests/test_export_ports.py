@@ -18,6 +18,7 @@ from sdk.runtime.device_check import patterns
 from sdk.runtime.model import Model
 from sdk.runtime.model_file import SHIPPED, shipped, shipped_names
 from sdk.runtime.ports import RUNTIMES, Port
+from tests.commands import ROOT
 from tests.drawn import digit, save
 from tests.networks import network, yolo
 
@@ -48,6 +49,33 @@ def test_an_outside_detector_goes_straight_to_a_port(form, tmp_path):
     export(Request(yolo(tmp_path / "yolo.onnx", "yolox"), tmp_path / "port", form, labels="cat,dog"))
     boxes, scores = Port(tmp_path / "port").run(np.full((1, 64, 64, 3), 204, np.uint8))
     assert boxes[0, 27] == pytest.approx([12, 20, 44, 36], abs=0.01) and scores[0, 27] == pytest.approx([0, 0.8])
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_the_first_layer_of_yolox_survives(form, tmp_path, monkeypatch):
+    monkeypatch.setattr(port, "run_isolated", lambda _work, _subject, build, *arguments: build(*arguments))
+    corners = {f"at{row}{column}": [row, column] for column in (0, 1) for row in (0, 1)}
+    slices = "\n".join(f"{name}s = Slice(x, {name}, ends, axes, steps)" for name in corners)
+    body = f"""{slices}
+        stacked = Concat<axis=1>(at00s, at10s, at01s, at11s)
+        mixed = Conv(stacked, w)
+        y = Flatten(mixed)"""
+    weights = {
+        "ends": [4, 4],
+        "axes": [2, 3],
+        "steps": [2, 2],
+        "w": np.random.default_rng(0).normal(size=(3, 12, 2, 2)),
+    }
+    source = network(tmp_path / "plain.onnx", "1,3,4,4", body, **corners, **weights)
+    export(Request(source, tmp_path / "port", form, labels="a,b,c", colour="bgr", mean=[0], std=[255]))
+    assert Port(tmp_path / "port").check_sample() < 1e-4
+
+
+def test_a_run_folder_goes_straight_to_a_port_that_is_judged_on_its_pictures(tmp_path):
+    report = export(Request(ROOT / "tests" / "stored" / "0.1.0" / "run", tmp_path / "port", "onnx-static"))
+    spec = json.loads((tmp_path / "port" / "spec.json").read_bytes())
+    assert any("verified in onnxruntime" in line and "patterns" not in line for line in report)
+    assert spec["calibration"] and spec["provenance"]["validation_pictures"]
 
 
 def test_a_static_graph_is_float_nchw_with_no_shape_left_to_run_time(tmp_path):

@@ -1,4 +1,4 @@
-"""A faster first convolution for INT8."""
+"""Other forms of a network's first convolution."""
 
 import numpy as np
 import onnx
@@ -6,6 +6,36 @@ from onnx import helper
 
 from export.graph.edit import Builder, attributes_of, constants_of, prune, replace_all, users_of
 from export.graph.pixels import TO_NCHW, is_dense_convolution
+
+
+def fold_focus(model: onnx.ModelProto) -> None:
+    """Make one strided convolution of YOLOX's first layer, which stacks blocks of pixels as channels and convolves.
+
+    onnxruntime has made its slices a SpaceToDepth, and maybe a Gather that orders the channels. ncnn takes neither.
+    """
+    graph = model.graph
+    builder, users, constants = Builder(graph), users_of(graph), constants_of(graph)
+    for stacking in [node for node in graph.node if node.op_type == "SpaceToDepth"]:
+        after, order = users[stacking.output[0]], None
+        if [node.op_type for node in after] == ["Gather"] and attributes_of(after[0]).get("axis") == 1:
+            after, order = users[after[0].output[0]], constants[after[0].input[1]]
+        if len(after) != 1 or not is_dense_convolution(after[0], constants):
+            continue
+        convolution, block = after[0], attributes_of(stacking)["blocksize"]
+        attributes, weights = attributes_of(convolution), constants[convolution.input[1]]
+        if attributes.get("auto_pad", "NOTSET") != "NOTSET" or max(attributes.get("dilations", [1])) > 1:
+            continue
+        filters, _, height, width = weights.shape
+        # SpaceToDepth's channels run by row in the block, then by column, and then by the picture's channel.
+        stacked = (weights if order is None else weights[:, order.argsort()]).reshape(
+            filters, block, block, -1, height, width
+        )
+        kernel = stacked.transpose(0, 3, 4, 1, 5, 2).reshape(filters, -1, height * block, width * block)
+        strides = [block * each for each in attributes.get("strides", [1, 1])]
+        pads = [block * each for each in attributes.get("pads", [0] * 4)]
+        inputs = [stacking.input[0], builder.constant(kernel), *convolution.input[2:]]
+        convolution.CopyFrom(helper.make_node("Conv", inputs, convolution.output, strides=strides, pads=pads))
+    prune(graph)
 
 
 def widen_stem(model: onnx.ModelProto, width_multiple: int) -> None:

@@ -9,6 +9,7 @@ from onnx import helper
 from export.graph.edit import dimensions_of, replace_all
 from export.graph.pixels import fold_scaling
 from export.graph.simplify import settle_reshapes, simplify
+from export.graph.stem import fold_focus
 from export.graph.storage import spell_out_padding
 from sdk.runtime.session import Session
 from sdk.runtime.spec import ModelSpec
@@ -19,6 +20,7 @@ def tidy(model: onnx.ModelProto, spec: ModelSpec, example: np.ndarray, work: Pat
     model = simplify(model, work)
     settle_reshapes(model, example)
     model = simplify(model, work)  # batch norms that a Reshape had kept from their convolutions
+    fold_focus(model)
     fold_scaling(model, example)
     if spec.height and spec.width:
         spell_out_padding(model, [example])

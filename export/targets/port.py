@@ -74,8 +74,8 @@ def _build(source: Source, request: Request, work: Path) -> tuple[Path, int, lis
             raise guard.refusal(damage)
         lines = guard.describe(damage)
     else:
-        pair, tolerance = map(source.comparable, (expected, found)), HALF_WEIGHTS if request.half else EXACT
-        difference = check_agreement(*pair, "the model", f"its port to {request.format}", tolerance)
+        names, tolerance = ("the model", f"its port to {request.format}"), HALF_WEIGHTS if request.half else EXACT
+        difference = check_agreement(source.comparable(expected), source.comparable(found), *names, tolerance)
         pictures = source.samples.describe(len(inputs))
         lines = [f"verified in {RUNTIMES[request.format].module} on {pictures}: the port is within {difference:.1e}"]
 

@@ -204,7 +204,8 @@ def _slice(call: _Call) -> _Value:
     index = [slice(None)] * len(value.order)
     for axis, start, end, step in zip(map(value.stored_axis, axes), starts, ends, steps, strict=True):
         size = value.tensor.shape[axis]
-        index[axis] = slice(*(int(np.clip(each, -size - 1, size)) for each in (start, end)), int(step))
+        first, last = np.clip([start, end], -size - 1, size).tolist()
+        index[axis] = slice(first, last, int(step))
     return _Value(value.tensor[tuple(index)], value.order)
 
 

@@ -27,18 +27,17 @@ class Accelerator:
     """Runs batches of any shape on `device`, which sees only a few. `graph` is the same network, opened anywhere."""
 
     def __init__(self, content: bytes, graph: Session, device: str, threads: int, origin: str, pad: int) -> None:
-        self.provider = provider_for(device)[0]
         self._pad = pad
         self._takes_one = graph.input_shape[0] == 1
         self._free_axes = _axes_to_pad(graph)
 
+        input_name, is_tensorrt = graph.input_name, provider_for(device)[0] == TENSORRT
+
         @lru_cache(_MOST_SESSIONS)
         def session_for(shape: Shape) -> Session:
-            is_tensorrt = provider_for(device)[0] == TENSORRT
             options = tensorrt_options(content, input_name, shape) if is_tensorrt else {}
             return Session(content, device, threads, origin, options)
 
-        input_name = graph.input_name
         self._session_for = session_for
 
     def batch_size(self, pixels: int) -> int:

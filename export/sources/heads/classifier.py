@@ -7,7 +7,7 @@ import onnx
 
 from export.graph.edit import Builder, set_outputs
 from export.request import ExportError
-from export.sources.heads.head import LEAST_PROBABILITY, Head, are_probabilities, last_step
+from export.sources.heads.head import Head, add_logarithm, are_probabilities, last_step
 from sdk.vision.scores import softmax
 
 
@@ -47,7 +47,7 @@ class ClassifierHead(Head):
             end = builder.add("Add", builder.add("Mul", end, factors), shifts)
             scores = scores * factors + shifts
         if are_probabilities(scores):
-            end = builder.add("Log", builder.add("Clip", end, *np.float32([LEAST_PROBABILITY, 2])))
+            end = add_logarithm(builder, end)
         else:
             scores = softmax(scores)
         model.graph.node.extend(builder.nodes)

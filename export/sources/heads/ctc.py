@@ -7,7 +7,7 @@ import onnx
 
 from export.graph.edit import Builder, set_outputs
 from export.request import ExportError
-from export.sources.heads.head import LEAST_PROBABILITY, Head, are_probabilities, last_step
+from export.sources.heads.head import Head, add_logarithm, are_probabilities, last_step
 from export.sources.hints import Hints
 from sdk.vision.scores import softmax
 
@@ -61,7 +61,7 @@ class CtcHead(Head):
         if last.op_type in ("Softmax", "LogSoftmax"):
             end = last.input[0]
         elif are_probabilities(outputs):
-            end = builder.add("Log", builder.add("Clip", end, *np.float32([LEAST_PROBABILITY, 2])))
+            end = add_logarithm(builder, end)
         if self.is_blank_first:
             end = builder.add("Concat", builder.slice(end, 1, self.columns, 2), builder.slice(end, 0, 1, 2), axis=2)
         if self.is_time_major:

@@ -5,11 +5,11 @@ from abc import ABC, abstractmethod
 import numpy as np
 import onnx
 
-from export.graph.edit import makers_of
+from export.graph.edit import Builder, makers_of
 from export.sources.hints import Hints
 from sdk.runtime.spec import Fit, Kind
 
-LEAST_PROBABILITY = 1e-30  # keeps a logarithm finite
+_LEAST_PROBABILITY = 1e-30  # keeps a logarithm finite
 
 
 class Head(ABC):
@@ -47,6 +47,12 @@ def last_step(model: onnx.ModelProto, passing: tuple[str, ...]) -> onnx.NodeProt
     while last.op_type in passing and last.input[0] in makers:
         last = makers[last.input[0]]
     return last
+
+
+def add_logarithm(builder: Builder, probabilities: str) -> str:
+    """Add the nodes that turn probabilities into logits."""
+    bounds = np.array(_LEAST_PROBABILITY, np.float32), np.array(2, np.float32)
+    return builder.add("Log", builder.add("Clip", probabilities, *bounds))
 
 
 def are_probabilities(scores: np.ndarray) -> bool:
