@@ -20,6 +20,8 @@ COMMANDS = {
     "latency": "cold start, percentiles, stages, throughput and memory",
     "jpeg": "time the plate reader on JPEG files of each size, beside OpenCV's decoding alone",
     "accuracy": "score a model on labelled sets, and list its misses",
+    "unfamiliar": "count how often a classifier is sure of pictures of none of its classes",
+    "cats": "score and time the cat classifier beside YOLOX-nano",
     "rows": "score and time the digit reader, on rows of digits and on what is none",
     "conditions": "score the plate reader on photos changed to hard conditions",
     "hazards": "score the plate reader on covers, cuts and reflections",

@@ -9,13 +9,15 @@ import onnx
 from export.graph.pixels import Feeding
 from export.graph.simplify import to_supported_opset
 from export.isolation import run_isolated
-from export.request import Request
+from export.rejection import add_rejection, rejection_layers
+from export.request import ExportError, Request
 from export.samples import Samples, read_samples, with_fixed_size
 from export.sources.formats import PADDLE, TENSORFLOW, load_framework
 from export.sources.source import Outputs, Source, verified_inputs, verify_source, with_pixel_input
 from export.verify import check_agreement
 from trainers.learner import best_learner
 from trainers.run_folder import RunFolder
+from trainers.tasks.classification import OUTLIER_SHARE
 
 
 def open_run(request: Request, work: Path) -> Source:
@@ -33,7 +35,17 @@ def open_run(request: Request, work: Path) -> Source:
     model = with_pixel_input(to_supported_opset(converted), spec, feeding, inputs, work)
     more_inputs = np.concatenate(more) if more else None
     source = Source(model, spec, samples, [], more_inputs, run.task(), calibrates=True, native=native)
-    return replace(source, report=[verify_source(source, expected, request.source)])
+    source = replace(source, report=[verify_source(source, expected, request.source)])
+    return _with_rejection(source, run) if OUTLIER_SHARE in spec.thresholds else source
+
+
+def _with_rejection(source: Source, run: RunFolder) -> Source:
+    samples = run.samples()
+    if not samples:
+        raise ExportError(f"{run.path} is compact; its command with --resume and no --compact writes what export needs")
+    model, spec = add_rejection(source.model, source.spec, samples)
+    report = [*source.report, f'fitted "none of these" on {len(samples[0])} samples']
+    return replace(source, model=model, spec=spec, report=report, float_layers=rejection_layers(model, spec))
 
 
 def _convert(run: RunFolder, feeding: Feeding, inputs: np.ndarray, native: Path) -> tuple[onnx.ModelProto, Outputs]:

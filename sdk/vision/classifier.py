@@ -14,7 +14,10 @@ from sdk.runtime.spec import ModelSpec
 from sdk.vision.preprocess import pixels_for, prepare
 from sdk.vision.scores import softmax
 
-FAMILIARITY = "familiarity"  # the output that tells whether a picture is of any of the classes
+# Outputs that rise when a picture is of none of the classes: the log-odds that it is like the outliers that the model
+# was shown, and the logarithm of its distance from the nearest class.
+OUTLIER, DISTANCE = "outlier", "distance"
+_LEAST_FAMILIARITY = 1e-3  # keeps the classes' order, which rounding would lose in an even share
 
 
 class Classifier:
@@ -73,11 +76,15 @@ def class_scores(spec: ModelSpec, outputs: list[np.ndarray]) -> np.ndarray:
     The less familiar a picture is, the more evenly the classes share its score. Their order does not change.
     """
     scores = softmax(outputs[0], spec.calibration.get("temperature", 1.0))
-    if FAMILIARITY not in spec.outputs:
+    if OUTLIER not in spec.outputs:
         return scores
-    # The floor keeps the classes' order, which rounding would lose in the even share.
-    familiarity = np.maximum(outputs[spec.outputs.index(FAMILIARITY)], 1e-3)
-    return familiarity * scores + (1 - familiarity) / len(spec.labels)
+    familiarity = 1.0
+    for name, doubt in zip(spec.outputs, outputs, strict=True):
+        if name in (OUTLIER, DISTANCE):
+            log_odds = spec.calibration[f"{name}_slope"] * (spec.calibration[f"{name}_midpoint"] - doubt)
+            familiarity = familiarity * (0.5 + 0.5 * np.tanh(log_odds / 2))  # a sigmoid that cannot overflow
+    kept = np.maximum(familiarity, _LEAST_FAMILIARITY)
+    return kept * scores + (1 - kept) / len(spec.labels)
 
 
 def _is_blank(pixels: np.ndarray) -> bool:

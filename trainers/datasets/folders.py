@@ -1,14 +1,18 @@
 """Class folders: one folder a class, named after it."""
 
+import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from sdk.errors import DataError
 from sdk.media.listing import is_clutter, pictures_under
+from sdk.media.pictures import ImageLike
 from trainers.datasets.pictures import LabelledPictures, Split
+
+_ANYTHING_ELSE = re.compile(r"anything[ _-]?else", re.IGNORECASE)
 
 
 def read(folder: Path, label_of: Callable[[str], str] = str) -> LabelledPictures:
@@ -24,6 +28,21 @@ def read(folder: Path, label_of: Callable[[str], str] = str) -> LabelledPictures
         raise DataError(f"{folder} has no class folders with pictures; expected {folder}/CLASS/picture.jpg")
     targets = np.repeat(np.arange(len(classes)), [len(pictures) for pictures in classes.values()])
     return LabelledPictures([path for pictures in classes.values() for path in pictures], targets, tuple(classes))
+
+
+def read_with_others(folder: Path) -> tuple[LabelledPictures, Sequence[ImageLike]]:
+    """The classes, and apart from them the pictures of a folder named "anything else".
+
+    Beside a single class, that folder is the second class: a classifier needs two.
+    """
+    pictures = read(folder)
+    kept = [index for index, label in enumerate(pictures.labels) if not _ANYTHING_ELSE.fullmatch(label)]
+    if len(kept) < 2:
+        return pictures, []
+    is_kept = np.isin(pictures.targets, kept)
+    classes, labels = pictures.subset(is_kept), tuple(pictures.labels[index] for index in kept)
+    renumbered = LabelledPictures(classes.images, np.searchsorted(kept, classes.targets), labels)
+    return renumbered, pictures.subset(~is_kept).images
 
 
 def split_of(folder: Path, split: Split) -> Path:

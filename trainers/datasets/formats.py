@@ -18,4 +18,4 @@ def read_test_set(folder: Path) -> LabelledPictures:
         return catvnoncat.read(folder, "test")
     if characters.find(folder):
         return characters.read(folder, "test")
-    return folders.read(folders.split_of(folder, "test"))
+    return folders.read_with_others(folders.split_of(folder, "test"))[0]

@@ -1,25 +1,47 @@
 """Pictures with one class each."""
 
-import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from sdk.errors import DataError, ImageError
-from sdk.media.pictures import load_image
-from sdk.media.resizing import shrink
+from sdk.errors import DataError
 from sdk.runtime.spec import ModelSpec
+from sdk.vision.classifier import DISTANCE, OUTLIER
 from sdk.vision.preprocess import prepare
-from sdk.vision.scores import softmax
-from trainers.datasets.pictures import LabelledPictures
+from sdk.vision.scores import SURE, logit, softmax
+from trainers.datasets.pictures import LabelledPictures, load_reduced
+from trainers.synthesis.outliers import MakeOutlier
 from trainers.tasks import losses
 from trainers.tasks.task import Batch, Ops, Task, Tensor, Verdict
 
 Augment = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+
+NO_CLASS = -1  # the target of an outlier among the kept samples
+OUTLIER_SHARE, DISTANCE_SHARE = "doubted_as_outliers", "doubted_as_distant"  # in the spec's thresholds
+
+_MOST_SAMPLE_BYTES = 200_000_000
+_MOST_SAMPLES_A_PICTURE = 8
+_PLAIN_SHARE = 0.3  # of the kept samples, which are not augmented
+_ALMOST_SURE = logit(SURE + 0.02)  # a familiarity that leaves an answer of 0.98 just sure
+_LOWEST_MIDPOINT = -2.0  # of the outlier's log-odds: a stricter one doubts unusual pictures of the classes
+_DISTANCE_STEEPNESS = 3.0  # in log-odds for each standard deviation of the validation pictures' distances
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """How a classifier learns to say "none of these". Export fits that on the trained network's features.
+
+    The two shares are the price: that many of the validation pictures that were sure may no longer be.
+    """
+
+    outliers: Sequence[tuple[float, MakeOutlier]]  # each with its weight
+    samples: int  # of the classes' own pictures; the outliers are as many again
+    outlier_share: float  # the most that may look like outliers
+    distance_share: float = 0.0  # that lie too far from their class; with 0, distance is not measured
 
 
 class ClassificationTask(Task):
@@ -38,6 +60,7 @@ class ClassificationTask(Task):
         spare_rare: bool = False,
         mirrors: dict[int, int] | None = None,
         label_smoothing: float = 0.0,
+        rejection: Rejection | None = None,
     ) -> None:
         """Pictures of one group (by default, exact copies) stay on one side of the validation split.
 
@@ -45,7 +68,10 @@ class ClassificationTask(Task):
         a class too small to fill its share of validation gives none. `mirrors` maps a class to its mirror image's.
         """
         self.spec = replace(spec, labels=pictures.labels)
-        loaded = _load(pictures, 2 * max(spec.size))
+        if rejection:
+            shares = {OUTLIER_SHARE: rejection.outlier_share, DISTANCE_SHARE: rejection.distance_share}
+            self.spec = replace(self.spec, thresholds=spec.thresholds | shares)
+        loaded = {index: image for index, image, _ in load_reduced(pictures.images, 2 * max(spec.size))}
         images, targets = list(loaded.values()), pictures.targets[list(loaded)]
         keys = [str(groups[index]).encode() if groups else image.tobytes() for index, image in loaded.items()]
         is_held = _hold_out(targets, np.array([zlib.crc32(key) for key in keys]), held_out, spare_rare)
@@ -57,11 +83,11 @@ class ClassificationTask(Task):
             mirrored = [at for at, target in enumerate(self._targets) if target in mirrors]
             self._images += [cv2.flip(self._images[at], 1) for at in mirrored]
             self._targets = np.array([*self._targets, *(mirrors[target] for target in self._targets[mirrored])])
-        self._augment, self._label_smoothing = augment, label_smoothing
+        self._augment, self._label_smoothing, self._rejection = augment, label_smoothing, rejection
         self._plain = None if augment else self._stack(self._images)
-        counts = np.bincount(self._targets)[self._targets]
-        shows = repeats * np.maximum((counts.mean() / counts) ** balance, 1)
-        self._order = np.repeat(np.arange(len(counts)), shows.round().astype(int))
+        class_sizes = np.bincount(self._targets)[self._targets]  # of each picture's class
+        shows = repeats * np.maximum((class_sizes.mean() / class_sizes) ** balance, 1)
+        self._order = np.repeat(np.arange(len(shows)), shows.round().astype(int))
         self.epoch_size = len(self._order)
 
     def batches(self, rng: np.random.Generator, size: int) -> Iterator[Batch]:
@@ -72,6 +98,25 @@ class ClassificationTask(Task):
                 yield self._stack([self._augment(self._images[index], rng) for index in chosen]), self._targets[chosen]
             elif self._plain is not None:
                 yield self._plain[chosen], self._targets[chosen]
+
+    def kept_samples(self) -> Batch:
+        """With a `rejection`, the samples that it is fitted on: the classes' own, and then as many outliers."""
+        if not self._rejection:
+            return super().kept_samples()
+        rng, sample_bytes = np.random.default_rng(0), self.validation[0][0].nbytes
+        limits = _MOST_SAMPLES_A_PICTURE * len(self._images), _MOST_SAMPLE_BYTES // (2 * sample_bytes)
+        count = min(self._rejection.samples, *limits)
+        chosen = np.resize(rng.permutation(self._order), count)
+        inputs = np.empty((2 * count, *self.validation[0].shape[1:]), np.uint8)
+        for at, index in enumerate(chosen):
+            image = self._images[index]
+            if self._augment and rng.random() > _PLAIN_SHARE:
+                image = self._augment(image, rng)
+            inputs[at] = prepare(image, self.spec)
+        weights, makers = zip(*self._rejection.outliers, strict=True)
+        for at, index in enumerate(rng.choice(len(makers), count, p=np.array(weights) / sum(weights)), count):
+            inputs[at] = prepare(makers[index](self._images, rng), self.spec)
+        return inputs, np.concatenate([self._targets[chosen], np.full(count, NO_CLASS)])
 
     def loss(self, ops: Ops, targets: Tensor, logits: Tensor) -> Tensor:
         return losses.cross_entropy(ops, targets, logits, self._label_smoothing)
@@ -87,7 +132,7 @@ class ClassificationTask(Task):
         logits = np.vstack([outputs[0], outputs[0][:1]])
         targets = np.append(targets, logits[-1].argsort()[-2])
         temperature = min(np.geomspace(0.2, 5, 100), key=lambda value: _log_loss(logits, targets, value))
-        return replace(spec, calibration={"temperature": round(float(temperature), 3)})
+        return calibrate_doubts(replace(spec, calibration={"temperature": round(float(temperature), 3)}), outputs)
 
     def draw(self, folder: Path, outputs: list[np.ndarray]) -> None:
         from trainers.plots import draw_confusion
@@ -104,21 +149,25 @@ class ClassificationTask(Task):
         return np.stack([prepare(image, self.spec) for image in images])
 
 
+def calibrate_doubts(spec: ModelSpec, outputs: list[np.ndarray]) -> ModelSpec:
+    """The spec with the sigmoids that turn doubts into familiarity, set on the validation pictures' outputs."""
+    if OUTLIER not in spec.outputs:
+        return spec
+    best = softmax(outputs[0], spec.calibration.get("temperature", 1.0)).max(1)
+    is_sure = best >= min(SURE, np.median(best))  # the better half, where fewer are sure
+    doubts = {name: output[is_sure] for name, output in zip(spec.outputs, outputs, strict=True)}
+
+    limit = np.quantile(doubts[OUTLIER], 1 - spec.thresholds[OUTLIER_SHARE])
+    fitted = {f"{OUTLIER}_slope": 1.0, f"{OUTLIER}_midpoint": max(limit + _ALMOST_SURE, _LOWEST_MIDPOINT)}
+    if DISTANCE in doubts:
+        limit = np.quantile(doubts[DISTANCE], 1 - spec.thresholds[DISTANCE_SHARE])
+        slope = _DISTANCE_STEEPNESS / max(doubts[DISTANCE].std(), 0.1)
+        fitted |= {f"{DISTANCE}_slope": slope, f"{DISTANCE}_midpoint": limit + _ALMOST_SURE / slope}
+    return replace(spec, calibration=spec.calibration | {name: round(float(each), 3) for name, each in fitted.items()})
+
+
 def _log_loss(logits: np.ndarray, targets: np.ndarray, temperature: float) -> float:
     return float(-np.log(softmax(logits, temperature)[np.arange(len(targets)), targets] + 1e-12).mean())
-
-
-def _load(pictures: LabelledPictures, short_side: int) -> dict[int, np.ndarray]:
-    """The readable pictures by index, reduced so that a folder of phone photos fits in memory."""
-    loaded = {}
-    for index, source in enumerate(pictures.images):
-        try:
-            image = load_image(source)
-        except ImageError as error:
-            print(f"skipped: {error}", file=sys.stderr)
-            continue
-        loaded[index] = shrink(image, short_side / min(image.shape[:2]))
-    return loaded
 
 
 def _hold_out(targets: np.ndarray, groups: np.ndarray, share: float, spare_rare: bool) -> np.ndarray:
