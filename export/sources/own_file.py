@@ -8,6 +8,7 @@ import onnx
 from export.graph.tidy import tidy
 from export.model_files import is_quantized
 from export.quantize import dequantize
+from export.rejection import rejection_layers
 from export.request import ExportError, Request
 from export.samples import read_samples, with_fixed_size
 from export.sources.source import Source, verified_inputs, verify_source
@@ -44,6 +45,7 @@ def open_own_file(request: Request, work: Path) -> Source:
         dequantize(model)
         notes.append(f"{request.source} is INT8, and its weights now run in float; its float twin is a better source")
     task = ClassificationTask if spec.kind == "classifier" else None
-    source = Source(tidy(model, spec, inputs[:1], work), spec, samples, task=task)
+    model = tidy(model, spec, inputs[:1], work)
+    source = Source(model, spec, samples, task=task, float_layers=rejection_layers(model, spec))
     line = verify_source(source, original.run(inputs), request.source, _WITHOUT_ROUNDING if notes else EXACT)
     return replace(source, report=[*notes, line])
