@@ -160,6 +160,11 @@ def test_doubtful_frames_never_add_up_to_a_sure_one():
     assert story(standing(200, score=0.89)) == [(1, "seen", CAR, False)]
 
 
+def test_one_sure_read_is_reported_but_opens_no_barrier():
+    for frames in standing(1, score=0.999), standing(1, score=0.999) + standing(2, score=0.6):
+        assert story(frames) == [(1, "seen", CAR, False)]
+
+
 def test_the_best_frame_and_the_times_go_on_improving():
     (seen, _), (left, at) = timed_events(approach() + nothing(50), report_left=True)
     assert (seen.stage, seen.frames, seen.plate) == ("seen", 3, approach()[2][0])

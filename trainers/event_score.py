@@ -124,7 +124,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, required=True, metavar="DIR", help="the plate data, with train/ in it")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.json")
     parser.add_argument("--overwrite", action="store_true", help="replace --out if it exists")
-    parser.add_argument("--passes", type=positive, default=2500, metavar="N", help="default: %(default)s")
+    parser.add_argument("--passes", type=positive, default=2000, metavar="N", help="default: %(default)s")
     options = parser.parse_args(argv)
     refuse_existing(options.out, options.overwrite)
 

@@ -15,6 +15,7 @@ _TINY = 5 / 6  # legible widths
 # Where part of a text is not in the picture, a reader can be wrong in the same way in every frame, and sure of it.
 _MOST_IF_CUT = 0.5  # half of an 8 is a perfect 3
 _MOST_IF_TINY = 0.85  # a character's strokes are finer than the pixels
+_MOST_FROM_ONE_READ = 0.85  # compression can redraw a character in one frame
 _SHARP = 2.0  # legible widths, beyond which more pixels read no better
 _MOST_ODDS = 6.0  # log-odds, beyond which a reader's scores do not differ
 _CONFIRMING_READS = 3
@@ -94,6 +95,8 @@ def weigh(observations: Sequence[Observation], confidence: Confidence) -> Verdic
     }
     # Frames of one object err alike, so no number of doubtful reads makes a sure one.
     score = min(confidence.score(evidence), best_score)
+    if sum(each.score >= SURE for each in agreeing) < 2:
+        score = min(score, _MOST_FROM_ONE_READ)
     is_confirmed = sum(each.is_legible for each in agreeing) >= _CONFIRMING_READS or (
         len(agreeing) >= _CONFIRMING_READS and seconds >= _CONFIRMING_SECONDS
     )
