@@ -34,11 +34,13 @@ def measure(kept: Path, count: int) -> dict[str, object]:
             database.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", _rows(count))
         stored, middle = database.execute("SELECT count(*), round(avg(time)) FROM events").fetchone()
     result: dict[str, object] = {"events, MB": f"{stored}, {(store / FILE_NAME).stat().st_size / 1e6:.0f}"}
-    with serving(folder, dict.fromkeys(_CAMERAS, str(SAMPLE))) as (_, client):
+    with serving(folder, dict.fromkeys(_CAMERAS, str(SAMPLE))) as (service, client):
         for query in _QUERIES:
+            cpu_before = sum(service.cpu_times()[:2])
             answers = [client.get(f"/events?{query.format(middle=middle)}") for _ in range(_REPEATS)]
             seconds = median(answer.elapsed.total_seconds() for answer in answers)
-            result[f"GET /events?{query}"] = f"{seconds:.3f} s, {len(answers[0].json()['events'])} events"
+            cpu, found = (sum(service.cpu_times()[:2]) - cpu_before) / _REPEATS, len(answers[0].json()["events"])
+            result[f"GET /events?{query}"] = f"{seconds:.3f} s ({cpu:.2f} s of CPU), {found} events"
     began = time.perf_counter()
     lines = subprocess.check_output([sys.executable, "-m", "sdk", "search", store, "--plate", "*J3?A21"]).splitlines()
     result["the command, with its start, for *J3?A21"] = f"{time.perf_counter() - began:.3f} s, {len(lines)} events"
