@@ -1,5 +1,7 @@
 """Files as users stored them with a release. They are never made again: a new format adds a folder beside them."""
 
+import gzip
+import json
 import shutil
 
 import h5py
@@ -7,10 +9,13 @@ import numpy as np
 import pytest
 
 from sdk import Classifier
+from tests import drawn
 from tests.commands import ROOT, succeed
+from trainers.learner import best_learner, stored_learner
+from trainers.loop import train
 from trainers.run_folder import RunFolder
 
-RELEASES = sorted((ROOT / "tests" / "stored").iterdir())
+RELEASES = sorted((ROOT / "tests" / "stored").glob("[0-9]*"))
 
 
 def write_red_cats(folder):
@@ -41,3 +46,31 @@ def test_a_stored_run_resumes_and_exports(release, tmp_path):
     assert RunFolder(run).load().history[:-1] == earlier and len(earlier) == 2
     succeed("export", run, "--out", tmp_path / "model.onnx")
     assert_tells_red_from_blue(tmp_path / "model.onnx")
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_a_stored_keras_run_gives_its_outputs_and_trains_on(release, tmp_path, monkeypatch):
+    """These are runs of the plate detector, cut to four validation pictures."""
+    run = RunFolder(shutil.copytree(release / "keras-run", tmp_path / "run"))
+    (outputs,) = best_learner(run).predict(run.validation()[0])
+    assert np.allclose(outputs, np.load(release / "keras-outputs.npy"), atol=1e-3)
+    monkeypatch.setattr("trainers.loop.steps_an_epoch", lambda *_: 1)
+    data, names = drawn.write_plate_corpus(tmp_path / "plates"), run.best_weights().keys()
+    assert (
+        train("plate-detector", data, tmp_path / "started", epochs=1, batch=2, start=run.path).weights.keys() == names
+    )
+    assert len(train("plate-detector", data, run.path, epochs=2, batch=2, resume=True).history) == 2
+
+
+FORMAT_1 = json.loads(gzip.decompress((ROOT / "trainers" / "format1.json.gz").read_bytes()))
+
+
+@pytest.mark.parametrize("recipe", FORMAT_1)
+def test_every_network_of_format_1_is_still_built(recipe, tmp_path):
+    described = json.loads((RELEASES[0] / "run" / "run.json").read_bytes())
+    described["settings"]["recipe"] = recipe
+    (tmp_path / "run.json").write_text(json.dumps(described))
+    run = RunFolder(tmp_path)
+    weights = stored_learner(run).weights()
+    assert list(weights) == FORMAT_1[recipe]["weights"] and run.task().judge
+    assert run.task().__name__ != "ClassificationTask" or weights[list(weights)[-1]].shape == (2,)

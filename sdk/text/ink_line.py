@@ -62,3 +62,9 @@ def fit_ink_line(grey: np.ndarray, height: int, most_width: int = MOST_LINE_WIDT
     line = cv2.convertScaleAbs(line, alpha=gain, beta=255 - gain * lightest)
     right = _END_MARGIN + -(width + 2 * _END_MARGIN) % _WIDTH_STEP
     return cv2.copyMakeBorder(line, 0, 0, _END_MARGIN, right, cv2.BORDER_CONSTANT, value=PAPER)[:, :, None]
+
+
+def stretched(line: np.ndarray, factor: float) -> np.ndarray:
+    """A fitted line, about `factor` times as wide."""
+    width = max(round(line.shape[1] * factor / _WIDTH_STEP), 1) * _WIDTH_STEP
+    return cv2.resize(line, (width, len(line)))[:, :, None]

@@ -14,12 +14,14 @@ from sdk.runtime.spec import ModelSpec
 from sdk.runtime.timing import stage
 from sdk.text import ctc
 from sdk.text.format import UNREADABLE, TextFormat
-from sdk.text.ink_line import fit_ink_line, writing_in
+from sdk.text.ink_line import fit_ink_line, stretched, writing_in
 from sdk.vision.confidence import Confidence, Evidence
 from sdk.vision.fitting import fit_line, in_colour, resized
 from sdk.vision.scores import logit, softmax
 
 _NOTHING = Line("", 0.0, ())
+_DOUBTFUL = 0.8  # handwriting that is read with less than this probability is read again,
+_STRETCHES = 0.8, 1.25  # at these widths
 _DECODED_HEIGHTS = 8  # a large picture is decoded at this many times the input's height, or finer
 
 
@@ -42,7 +44,8 @@ class TextReader:
 
     def predict(self, image: ImageLike) -> Line:
         """The line's text. A picture with none gives an empty text, with a score of 0."""
-        return self._read(self.model.run(self._input_of(image)[None])[0][0])
+        pixels = self._input_of(image)
+        return self._read(pixels, self._logits(pixels))
 
     def predict_batch(self, images: Iterable[ImageLike]) -> list[Line]:
         """What `predict` gives for each picture. They are read a few at a time, so any number fit in memory."""
@@ -54,7 +57,7 @@ class TextReader:
             for shape in {each.shape for each in inputs}:
                 alike = [index for index, each in enumerate(inputs) if each.shape == shape]
                 logits.update(zip(alike, self.model.run(np.stack([inputs[index] for index in alike]))[0], strict=True))
-            lines += [self._read(logits[index]) for index in range(len(inputs))]
+            lines += [self._read(pixels, logits[index]) for index, pixels in enumerate(inputs)]
         return lines
 
     @stage("prepare")
@@ -68,12 +71,18 @@ class TextReader:
         pixels = frame.pixels(scale)
         return fit_line(pixels, spec) if spec.fit == "line" else in_colour(resized(pixels, spec.size, spec), spec)
 
+    def _logits(self, pixels: np.ndarray) -> np.ndarray:
+        return self.model.run(pixels[None])[0][0]
+
     @stage("decode")
-    def _read(self, logits: np.ndarray) -> Line:
+    def _read(self, pixels: np.ndarray, logits: np.ndarray) -> Line:
         spec = self.model.spec
         if spec.text is None:
             return best_path(logits, spec.labels)
-        line, evidence = likeliest_line(logits, spec, spec.text)
+        line, evidence = likeliest_line([logits], spec, spec.text)
+        if spec.fit == "ink" and line.text and line.score < _DOUBTFUL:
+            more = [self._logits(stretched(pixels, factor)) for factor in _STRETCHES]
+            line, evidence = likeliest_line([logits, *more], spec, spec.text)
         if not spec.confidence or not line.score:
             return line
         return Line(line.text, Confidence(spec.confidence).score(evidence), line.char_scores)
@@ -92,9 +101,15 @@ class DigitReader(TextReader):
         self.model = Model(None, "text-reader", default="digit-rows", device=device, threads=threads)
 
 
-def likeliest_line(logits: np.ndarray, spec: ModelSpec, text_format: TextFormat) -> tuple[Line, Evidence]:
-    """The best text under a format, scored by the network alone, and the evidence that a fitted score weighs."""
-    texts = ctc.likely_texts(softmax(logits), spec.labels)
+def likeliest_line(looks: list[np.ndarray], spec: ModelSpec, text_format: TextFormat) -> tuple[Line, Evidence]:
+    """The best text under a format, scored by the network alone, and the evidence that a fitted score weighs.
+
+    `looks` has the logits of one or more views of the line, which get an equal say.
+    """
+    texts: ctc.Texts = {}
+    for logits in looks:
+        for text, chance in ctc.likely_texts(softmax(logits), spec.labels).items():
+            texts[text] = texts.get(text, 0.0) + chance / len(looks)
     text, chance = ctc.choose(texts, text_format)
     scored = zip(text, ctc.character_scores(text, texts), strict=True)
     readable = [(character, score) for character, score in scored if character != UNREADABLE]

@@ -48,7 +48,7 @@ class LineTask(SampledTask):
     @classmethod
     def judge(cls, spec: ModelSpec, outputs: list[np.ndarray], targets: np.ndarray) -> Verdict:
         """A picture that holds no readable line is right if it scores under a half."""
-        read = [likeliest_line(each, spec, spec.text or TextFormat())[0] for each in outputs[0]]
+        read = [likeliest_line([each], spec, spec.text or TextFormat())[0] for each in outputs[0]]
         right = [
             line.text == truth if truth and UNREADABLE not in truth else line.score < 0.5
             for line, truth in zip(read, _texts(spec, targets), strict=True)
@@ -61,7 +61,7 @@ class LineTask(SampledTask):
 
     @classmethod
     def calibrate(cls, spec: ModelSpec, outputs: list[np.ndarray], targets: np.ndarray) -> ModelSpec:
-        read = [likeliest_line(each, spec, spec.text or TextFormat()) for each in outputs[0]]
+        read = [likeliest_line([each], spec, spec.text or TextFormat()) for each in outputs[0]]
         cases = [
             (evidence, line.text == truth)
             for (line, evidence), truth in zip(read, _texts(spec, targets), strict=True)
