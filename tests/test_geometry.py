@@ -110,7 +110,7 @@ def test_each_level_leads_back_to_the_picture(width, height, across, down, scale
     for (x, y, level_width, level_height), zoom in zip(pyramid.places, pyramid.zooms, strict=True):
         rows, columns = np.nonzero(packed[y : y + level_height, x : x + level_width, 0] > 127)
         quad = geometry.rectangle(columns.min(), rows.min(), columns.max() + 1, rows.max() + 1) + (x, y)
-        (found,) = pyramid.to_picture(quad[None], quad.mean(0)[None])
+        (found,) = pyramid.to_picture(quad[None], pyramid.levels_at(quad.mean(0)[None]))
         assert np.abs(found - expected).max() < 1.5 * zoom.max()
 
 

@@ -1,5 +1,6 @@
 """The first stage of the pipeline: a small network scans a reduced picture, and proposes rough places."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from sdk.vision.suppression import suppress_by_boxes
 MAX_PROPOSALS = 128  # a picture, which bounds the time that a busy one can take
 _MAX_CELLS = 6 * MAX_PROPOSALS  # several cells see each object
 _MAX_IOU = 0.35
+_LEVEL_OVERLAP = 0.88  # a level takes over from this share of the widest object that the one before can find
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Finder:
         if model.spec.scan is None:
             raise ModelError(f"{model.origin} does not scan pictures; expected a detector that edgesight trained")
         self.model, self.scan = model, model.spec.scan
+        self._least_log_width = math.log(_LEVEL_OVERLAP * self.scan.widest / self.scan.level_step)
 
     @stage("find")
     def find(self, searches: Sequence[Search], threshold: float | None = None) -> list[Detections]:
@@ -76,8 +79,11 @@ class Finder:
             cells = cells[np.argsort(-rows[cells, 0])[:_MAX_CELLS]]
         rows = rows[cells]
         poses = decode_poses(rows[:, 1:], cells, grid.shape, self.scan)
-        quads = pyramid.to_picture(poses_to_quads(poses), poses[:, :2])
+        levels = pyramid.levels_at(poses[:, :2])
+        # What is narrow in a coarse level is wide in the one before, which judges it far better.
+        is_wanted = (levels == 0) | (poses[:, 2] > self._least_log_width)
+        quads = pyramid.to_picture(poses_to_quads(poses[is_wanted]), levels[is_wanted])
         if search.box:
             quads += np.array(search.box[:2], np.float32)
-        proposals = suppress_by_boxes(Detections.of_one_class(quads, 1 / (1 + np.exp(-rows[:, 0]))), _MAX_IOU)
+        proposals = suppress_by_boxes(Detections.of_one_class(quads, 1 / (1 + np.exp(-rows[is_wanted, 0]))), _MAX_IOU)
         return proposals if len(proposals) <= MAX_PROPOSALS else proposals[:MAX_PROPOSALS]

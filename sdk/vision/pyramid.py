@@ -24,7 +24,7 @@ class Pyramid:
 
     size: tuple[int, int]  # of the input
     places: list[tuple[int, int, int, int]]  # each level's left, top, width and height
-    origins: np.ndarray  # each level's top left corner, less half the gap
+    origins: np.ndarray  # each level's top left corner
     zooms: np.ndarray  # the picture's pixels to one of each level's, across and down
 
     def pack(self, image: np.ndarray, spec: ModelSpec) -> np.ndarray:
@@ -40,11 +40,14 @@ class Pyramid:
             level[:] = resize(source, level.shape[1::-1], 2)
         return packed
 
-    def to_picture(self, quads: np.ndarray, centres: np.ndarray) -> np.ndarray:
-        """Quads of the input in the picture's pixels. Each belongs to the level that holds its centre."""
-        # Levels run to the right and down, so the last whose origin a centre has passed is its own.
-        levels = (centres[:, None] >= self.origins[1:]).all(2).sum(1)
-        return (quads - (self.origins[levels, None] + _GAP / 2)) * self.zooms[levels, None]
+    def levels_at(self, points: np.ndarray) -> np.ndarray:
+        """The level that holds each point of the input."""
+        # Levels run to the right and down, so the last whose origin a point has passed is its own.
+        return (points[:, None] >= self.origins[1:] - _GAP / 2).all(2).sum(1)
+
+    def to_picture(self, quads: np.ndarray, levels: np.ndarray) -> np.ndarray:
+        """Quads of the input, each in its level, in the picture's pixels."""
+        return (quads - self.origins[levels, None]) * self.zooms[levels, None]
 
 
 @lru_cache(maxsize=64)
@@ -67,7 +70,7 @@ def plan_pyramid(width: int, height: int, scale: float, scan: Scan) -> Pyramid:
         return math.ceil(right / scan.stride) * scan.stride, math.ceil(bottom / scan.stride) * scan.stride
 
     places = min(strip(is_below=True), strip(is_below=False), key=lambda each: math.prod(input_size(each)))
-    origins = np.array([place[:2] for place in places], np.float32) - _GAP / 2
+    origins = np.array([place[:2] for place in places], np.float32)
     return Pyramid(
         input_size(places), places, origins, np.array([width, height], np.float32) / np.array(sizes, np.float32)
     )
