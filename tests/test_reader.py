@@ -113,6 +113,7 @@ def test_threads_processes_and_batches_give_the_serial_answers(reader):
 
 def test_on_an_accelerator_each_network_takes_the_photos_together(scene, monkeypatch):
     reader = PlateReader()
+    reader.predict(cv2.GaussianBlur(scene, (0, 0), 4))  # a doubt, so that every network is open
     for model in reader.detector.model, reader.detector.refiner.model, reader.recognizer.model:
         monkeypatch.setattr(model, "device", "cuda")
         monkeypatch.setattr(model, "batch_size", lambda pixels: 64)

@@ -24,6 +24,9 @@ from trainers.tasks.plate_recognizing import FIRST_CONFIDENCE
 Outcome = tuple[Evidence, bool]  # of one read, and whether it was right
 
 _SAME_PLATE = 0.3  # the overlap from which a read is of the labelled plate; others may be of unlabelled ones
+# A network knows its own doubt under the covers and cuts that it has learnt from, so a fit finds these signs needless.
+# Under other covers, and for a user's own recogniser, they are the only guard. Plates in full view lose nothing by it.
+_MARGINS = {"covered": -4.0, "out_of_frame": -3.0}
 _COVER_SIZE = 256, 64
 _NARROWEST = 35  # pixels, to which a plate is reduced
 
@@ -85,5 +88,7 @@ def outcomes(reader: PlateReader, samples: Iterable[PlateSample]) -> list[Outcom
 
 
 def fit_confidence(found: list[Outcome]) -> Confidence:
-    """The weights that best explain which reads were right."""
-    return Confidence.fit([evidence for evidence, _ in found], [right for _, right in found], start=FIRST_CONFIDENCE)
+    """The weights that best explain which reads were right, with `_MARGINS` added."""
+    evidence, right = zip(*found, strict=True)
+    weights = Confidence.fit(evidence, right, start=FIRST_CONFIDENCE).weights
+    return Confidence({name: round(weight + _MARGINS.get(name, 0), 4) for name, weight in weights.items()})

@@ -22,10 +22,9 @@ CHINESE = TextFormat(
         Pattern("small-car", _ORDINARY, colours=("blue", "black")),
         Pattern("large-vehicle", _ORDINARY, colours=("yellow",)),
         Pattern("ordinary", _ORDINARY, colours=("white",)),
-        Pattern("small-new-energy", f"{_OFFICE}[{ENERGY_LETTERS}]{_SERIAL}[0-9]{{4}}", colours=_GREENS),
-        Pattern("large-new-energy", f"{_OFFICE}[0-9]{{5}}[{ENERGY_LETTERS}]", colours=(*_GREENS, "yellow")),
         # Cities that have run out of energy letters issue the others, as Guangzhou does with 粤AP.
-        Pattern("small-new-energy", f"{_OFFICE}[{LETTERS}]{_SERIAL}[0-9]{{4}}", 0.8, _GREENS),
+        Pattern("small-new-energy", f"{_OFFICE}[{LETTERS}]{_SERIAL}[0-9]{{4}}", colours=_GREENS),
+        Pattern("large-new-energy", f"{_OFFICE}[0-9]{{5}}[{ENERGY_LETTERS}]", colours=(*_GREENS, "yellow")),
         Pattern("learner", f"{_OFFICE}{_SERIAL}{{4}}学", colours=("yellow",)),
         Pattern("trailer", f"{_OFFICE}{_SERIAL}{{4}}挂", colours=("yellow",)),
         Pattern("police", f"{_OFFICE}{_SERIAL}{{4}}警", colours=("white",)),
@@ -33,7 +32,7 @@ CHINESE = TextFormat(
         Pattern("macau", f"粤Z{_SERIAL}{{4}}澳", colours=("black",)),
         Pattern("embassy", "[0-9]{6}使|使[0-9]{6}", colours=("black",)),
         Pattern("consulate", f"[{PROVINCES}]{_SERIAL}{{5}}领", colours=("black",)),
-        Pattern("military", f"(?!WJ)[{LETTERS}]{{2}}[0-9]{{5}}", 0.8, ("white",)),  # WJ plates are longer
+        Pattern("military", f"(?!WJ)[{LETTERS}]{{2}}[0-9]{{5}}", colours=("white",)),  # WJ plates are longer
     ),
     layouts={
         TWO_ROWS: (Row((0.18, 0.0, 0.82, 0.42), 5 / 16), Row((0.01, 0.33, 0.99, 1.0), 11 / 16)),

@@ -24,10 +24,8 @@ def of_reading(merged: Look, looks: Sequence[Look], text_format: TextFormat) -> 
     return {
         "read": read,
         "unlikely_read": max(-read, 0.0),
-        "not_whole": _surprise(merged.whole),
         "covered": _surprise(merged.uncovered),
         "wrong_colour": _wrong_colour(merged, text_format),
-        "illegal": float(not text_format.is_legal(merged.text)),
         "second_look": float(len(looks) > 1),
         "looks_disagree": sum([look.text != merged.text for look in looks]) / len(looks),
     }

@@ -26,7 +26,7 @@ from sdk.vision.detections import Detections
 from sdk.vision.geometry import frame_of, overlap, region
 from sdk.vision.refiner import Refiner
 
-_IN_DOUBT_UNDER = 0.97  # a first look that is less sure than this is followed by others
+_IN_DOUBT_UNDER = 0.93  # a first look that is less sure than this is followed by others
 _HOPELESS = 0.1  # the chance of being a whole plate under which more looks are not worth their time
 _LEAST_FOLDED = 0.25  # the chance of having several rows from which a plate is unfolded
 _SAME_PLACE = 0.85  # corners whose IoU with the crop's own is higher show nothing new
@@ -82,8 +82,8 @@ class PlateRecognizer:
             raise SdkError(f"home_province is {home_province!r}; {expected}")
         self.home_province = home_province
         self.confidence = Confidence(self.model.spec.confidence)
-        self._first_reader = ViewReader(self.model, home_province)
-        self.text_format = self._first_reader.decoder.text_format
+        self._reader = ViewReader(self.model, home_province)
+        self.text_format = self._reader.decoder.text_format
 
     @property
     def device(self) -> str:
@@ -116,14 +116,14 @@ class PlateRecognizer:
             for crop, corners in zip(crops, places, strict=True)
         ]
         attempts, folded = [], []
-        for crop, corners, look in zip(crops, places, self._first_reader.read(views), strict=True):
+        for crop, corners, look in zip(crops, places, self._reader.read(views), strict=True):
             attempts.append(_Attempt(crop, corners, ONE_ROW, [look]))
             chances = look.traits["layout"]
             if sum([chances[name] for name in layouts]) > max(look.whole, _LEAST_FOLDED):
                 attempts[-1].layout = max(layouts, key=chances.__getitem__)
                 folded.append(attempts[-1])
         views = [unfold(each.crop, each.quad, size, layouts[each.layout]) for each in folded]
-        for attempt, look in zip(folded, self._first_reader.read(views), strict=True):
+        for attempt, look in zip(folded, self._reader.read(views), strict=True):
             attempt.looks = [look]
         return attempts
 
@@ -142,12 +142,10 @@ class PlateRecognizer:
                 attempt.corners, attempt.layout, attempt.looks = retry.corners, retry.layout, retry.looks
 
     def _look_again(self, attempts: list[_Attempt]) -> None:
-        if not attempts:
-            return
-        size, layouts = self._second_reader.model.spec.size, self.text_format.layouts
+        size, layouts = self.model.spec.size, self.text_format.layouts
         cuts = [(attempt, region(attempt.quad, *cut)) for attempt in attempts for cut in _OTHER_CUTS]
         views = [unfold(attempt.crop, quad, size, layouts.get(attempt.layout, ())) for attempt, quad in cuts]
-        for (attempt, _), look in zip(cuts, self._second_reader.read(views), strict=True):
+        for (attempt, _), look in zip(cuts, self._reader.read(views), strict=True):
             attempt.looks.append(look)
 
     def _reading(self, attempt: _Attempt) -> Reading:
@@ -164,17 +162,7 @@ class PlateRecognizer:
             evidence=signs,
         )
 
-    # These two are opened at the first doubt, which many programs never meet.
-
     @cached_property
     def _refiner(self) -> Refiner:
+        """Opened at the first doubt, which many programs never meet."""
         return Refiner(Model(None, "plate-refiner", device=self.device, threads=self.model.threads))
-
-    @cached_property
-    def _second_reader(self) -> ViewReader:
-        """The larger network that the spec names as its companion, or else the same one."""
-        name = self.model.spec.companion
-        if name is None:
-            return self._first_reader
-        larger = Model(None, "plate-recognizer", default=name, device=self.device, threads=self.model.threads)
-        return ViewReader(larger, self.home_province)

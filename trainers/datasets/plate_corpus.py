@@ -159,7 +159,7 @@ class PlateSampler:
         serials = Counter(text[2:] for text in texts)
         weights = [
             max(firsts[text[0]], 60) ** -evenness
-            * max(seconds[text[1:2]], 60) ** (-evenness / 2)
+            * max(seconds[text[1:2]], 200) ** (-evenness / 2)
             * serials[text[2:]] ** -0.5
             * (2.5 if each.colour == "yellow" else 1)
             for text, each in zip(texts, samples, strict=True)

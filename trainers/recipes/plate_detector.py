@@ -12,11 +12,11 @@ from trainers.tasks.plate_finding import FindingTask
 
 def network(spec: ModelSpec) -> keras.Model:
     image = pixels(spec)
-    x = conv(image, 32, 4, 4, pad=False)
+    x = conv(image, 24, 4, 4, pad=False)
     x = residual(conv(x, 32, 3, 2))
-    x = residual(residual(conv(x, 64, 3, 2)))
+    x = residual(residual(conv(x, 48, 3, 2)))
     mostly_empty = keras.initializers.Constant([-3.0, 0, 0, 0, 0, 0, 0])
-    grid = layers.Conv2D(7, 1, kernel_initializer="zeros", bias_initializer=mostly_empty, name="head")(conv(x, 64, 1))
+    grid = layers.Conv2D(7, 1, kernel_initializer="zeros", bias_initializer=mostly_empty, name="head")(conv(x, 96, 1))
     return keras.Model(image, grid)
 
 

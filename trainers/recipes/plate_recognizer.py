@@ -1,7 +1,5 @@
 """The shipped plate recogniser: convolutions and CTC, with heads for colour, layout and cover (Keras)."""
 
-from functools import partial
-
 import keras
 from keras import layers
 
@@ -31,5 +29,4 @@ def heads(x: keras.KerasTensor, spec: ModelSpec) -> list[keras.KerasTensor]:
     return [columns, layers.Flatten()(traits)]
 
 
-DATA = partial(ReadingTask, companion="plate-recognizer-large")
-RECIPE = Recipe("keras", DATA, credits.PLATES, network, Schedule("muon", 0.005, batch=64, epochs=100))
+RECIPE = Recipe("keras", ReadingTask, credits.PLATES, network, Schedule("muon", 0.005, batch=64, epochs=100))

@@ -13,9 +13,10 @@ from trainers.tasks.plate_refining import RefiningTask
 
 def network(spec: ModelSpec) -> keras.Model:
     image = pixels(spec)
-    x = residual(conv(image, 48, 4, 4, pad=False))
-    x = conv(residual(residual(conv(x, 64, 3, 2))), 16, 1)
-    x = residual(conv(x, 128, x.shape[1:3], pad=False), 1)
+    x = conv(image, 16, 4, 2)
+    x = residual(conv(x, 32, 3, 2))
+    x = conv(residual(conv(x, 48, 3, 2)), 24, 1)
+    x = conv(x, 128, x.shape[1:3], pad=False)
     return keras.Model(
         image, layers.Flatten()(layers.Conv2D(NEIGHBOURS.stop, 1, kernel_initializer="zeros", name="head")(x))
     )

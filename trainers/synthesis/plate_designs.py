@@ -77,6 +77,8 @@ _ANY_HANZI = "".join(bytes([row, cell]).decode("gb2312") for row in range(0xB0, 
 _CHOICES = {
     "P": PROVINCES,
     "L": LETTERS * 3 + "AAAQQDO",  # Q and D are easily taken for the rare O
+    "(": "QQQQDDOCG",
+    ")": "00000QD8",
     "S": DIGITS * 3 + LETTERS,
     "9": DIGITS,
     "E": "DF" * 6 + ENERGY_LETTERS * 2 + "PLMNRSTW",
@@ -94,7 +96,7 @@ class Design:
 
     In `pattern`, P is a province, L an office letter, S a serial's character, 9 a digit, F an energy letter, E mostly
     that, A any letter and M a military one; < and > are Chinese characters that no standard plate begins or ends
-    with. All else stands for itself.
+    with, and ( and ) round ones that are easily confused. All else stands for itself.
     """
 
     kind: str
@@ -134,11 +136,14 @@ DESIGNS = (
     Design("motorcycle", "PLSSSSS", "yellow", _MOTORCYCLE, 3),
     Design("motorcycle", "PLSSSSS", "blue", _MOTORCYCLE, 1.5),
     Design("motorcycle", "PLSSSSS", "yellow", _LOW_SPEED, 1.5),
+    # Real plates with the office O mostly go on with a 0, so a network would take any round letter before a 0 for O.
+    Design("large-vehicle", "P()SSSS", "yellow", _ORDINARY, 6),
+    Design("small-car", "P()SSSS", "blue", _ORDINARY, 4),
     Design("military", "MA99999", "white", _ORDINARY, 3),
     # Plates outside the grammar teach the network to read what is there, and not to bend it into a province.
     Design("unknown", "SSSSSSS", "blue", _ORDINARY, 1),
     Design("unknown", "SSSSSSS", "yellow", _one_row(3), 1),
-    Design("unknown", "<A99999", "white", _ORDINARY, 3),
+    Design("unknown", "<A99999", "white", _ORDINARY, 5),
     Design("unknown", "<LSSSSS", "blue", _ORDINARY, 0.7),
     Design("unknown", "PLSSSS>", "yellow", _ORDINARY, 1.3),
     Design("unknown", "PLSSSS>", "yellow", _TWO_ROWS, 0.7),

@@ -17,9 +17,9 @@ from trainers.tasks import losses
 from trainers.tasks.sampled import SampledTask
 from trainers.tasks.task import Ops, Sample, Tensor, Verdict, stack
 
-SCAN = Scan(stride=16, narrowest=8, widest=84, typical=(26, 9), level_step=6)
+SCAN = Scan(stride=16, narrowest=8, widest=84, typical=(32, 11), level_step=6)
 SPEC = ModelSpec(
-    "plate-detector", None, None, labels=("plate",), interpolation="nearest", scan=SCAN, thresholds={"proposal": 0.4}
+    "plate-detector", None, None, labels=("plate",), interpolation="nearest", scan=SCAN, thresholds={"proposal": 0.65}
 )
 
 # A cell's target is whether a plate is centred near it, whether that is clear enough to learn, and the pose.

@@ -1,4 +1,4 @@
-"""The Chinese recognisers' task: real plates from crops, car parks and roads, and rendered ones of every kind."""
+"""The Chinese recogniser's task: real plates from crops, car parks and roads, and rendered ones of every kind."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -15,20 +15,18 @@ from trainers.tasks.plate_recognizing import RecognizerTask, recognizer_spec
 
 
 class ReadingTask(RecognizerTask):
-    """Learns from the plate data in a folder. `companion` names the larger model that doubts are handed to."""
+    """Learns from the plate data in a folder."""
 
     epoch_size = 48_000
     shows = 2
 
-    def __init__(self, folder: Path, companion: str | None = None) -> None:
+    def __init__(self, folder: Path) -> None:
         self._corpus, held = load_corpus(folder)
         self._rendered = ChinesePlates(folder / "glyphs")
         self._crops = PlateSampler(self._corpus.crops)
         self._framed = PlateSampler(self._corpus.patches + self._corpus.scenes, evenness=0.4)
         real = [plate for plate in held.crops + held.patches[::2] + held.scenes if plate.source != "ccpd-hard"]
-        super().__init__(
-            recognizer_spec(CHINESE, companion=companion), Scenery(self._corpus.backgrounds), real, held.crops
-        )
+        super().__init__(recognizer_spec(CHINESE), Scenery(self._corpus.backgrounds), real, held.crops)
 
     def plate(self, rng: Generator) -> PlateSample:
         choice = rng.random()

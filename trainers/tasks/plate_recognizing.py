@@ -47,7 +47,7 @@ _WIDEST_BLUR = {"rendered": 1.8, "ccpd-hard": 0.6}  # pixels; real plates are so
 _USUAL_BLUR = 1.25
 
 
-def recognizer_spec(text: TextFormat, colours: tuple[str, ...] = COLOURS, companion: str | None = None) -> ModelSpec:
+def recognizer_spec(text: TextFormat, colours: tuple[str, ...] = COLOURS) -> ModelSpec:
     """The spec of a recogniser for plates of this format."""
     traits = {"colour": colours, "layout": (ONE_ROW, *text.layouts, PARTIAL, NOT_A_PLATE), "cover": ("none", "some")}
     labels = (*text.alphabet, UNREADABLE)
@@ -58,7 +58,6 @@ def recognizer_spec(text: TextFormat, colours: tuple[str, ...] = COLOURS, compan
         labels=labels,
         traits=traits,
         text=text,
-        companion=companion,
         confidence=FIRST_CONFIDENCE,
     )
 
