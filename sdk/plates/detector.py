@@ -17,8 +17,8 @@ from sdk.vision.refiner import Refiner
 LABELS = ("plate",)
 
 # A picture's side is that of a square of its area. The narrowest plate that is sought grows with it, to a limit.
-_PLATES_A_SIDE = 26
-_NARROWEST_IN_SMALL_PICTURES, _NARROWEST_IN_LARGE_PICTURES = 28, 36  # pixels
+_PLATES_A_SIDE = 18
+_NARROWEST_IN_SMALL_PICTURES, _NARROWEST_IN_LARGE_PICTURES = 22, 36  # pixels
 _MOST_PLATES_A_SIDE = 100  # past 13 megapixels, this bounds the scan
 _LARGEST_SCAN_SIDE = 3000  # whatever `min_plate_width` asks for
 _HEADROOM = 1.5  # a network is reliable from this many times the narrowest width that it can find

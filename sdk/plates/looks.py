@@ -10,12 +10,14 @@ import numpy as np
 from sdk.errors import ModelError
 from sdk.runtime.model import Model
 from sdk.runtime.spec import ModelSpec
-from sdk.text.ctc import Texts, choose, likely_texts
+from sdk.text.ctc import Texts, best_path, choose, likely_texts
 from sdk.text.format import ONE_ROW, TextFormat
 from sdk.vision.rectify import even_light
 from sdk.vision.scores import softmax
 
 Traits = dict[str, dict[str, float]]  # for each side question, such as "colour", the probability of each answer
+
+_WORTH_A_SEARCH = 0.02
 
 
 @dataclass(frozen=True)
@@ -59,10 +61,13 @@ class LookDecoder:
         columns = softmax(logits)
         if self._home is not None:
             self._favour_home(columns)
-        return [
-            make_look(self._texts(each), self._traits(odds), self.text_format)
-            for each, odds in zip(columns, np.exp(trait_logits, dtype=float).tolist(), strict=True)
-        ]
+        looks = []
+        for each, odds in zip(columns, np.exp(trait_logits, dtype=float).tolist(), strict=True):
+            traits = self._traits(odds)
+            # What is no line of a plate has flat columns, on which a search takes longest and is worth least.
+            search = likely_texts if traits["layout"][ONE_ROW] > _WORTH_A_SEARCH else best_path
+            looks.append(make_look(self._as_written(search(each, self._spec.labels)), traits, self.text_format))
+        return looks
 
     def _favour_home(self, columns: np.ndarray) -> None:
         regions = columns[..., self._regions]
@@ -70,9 +75,9 @@ class LookDecoder:
         regions[..., self._home] *= len(self._regions) - 1
         columns[..., self._regions] = regions * any_region / (regions.sum(-1, keepdims=True) + 1e-30)
 
-    def _texts(self, columns: np.ndarray) -> Texts:
+    def _as_written(self, stamped_texts: Texts) -> Texts:
         texts: Texts = {}
-        for stamped, chance in likely_texts(columns, self._spec.labels).items():
+        for stamped, chance in stamped_texts.items():
             written = self.text_format.as_written(stamped)
             texts[written] = texts.get(written, 0.0) + chance
         return texts

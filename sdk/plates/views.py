@@ -7,16 +7,20 @@ import numpy as np
 
 from sdk.media.frame import Frame
 from sdk.text.format import Row
-from sdk.vision.geometry import region
+from sdk.vision.geometry import region, sides
 from sdk.vision.rectify import cut, warp
 
-CROP_SIZE = 256, 64  # twice the network's input, which leaves enough for two rows
+_LARGE_CROP, _SMALL_CROP = (256, 64), (128, 32)  # the small one is the network's own input
+_SMALL_PLATE = 170, 56  # the width and height in pixels up to which the small crop loses no stroke
+_FLATTEST_TWO_ROWS = 0.4  # the height, in widths
 CROP_MARGIN = -0.012, -0.02, 1.012, 1.02  # in shares of the plate, since corners are never exact
 
 
 def crop_plate(frame: Frame, corners: np.ndarray, scale: float = 1.0) -> np.ndarray:
     """The upright picture of a plate that any recogniser is given."""
-    return cut(frame, region(corners, *CROP_MARGIN), CROP_SIZE, scale)
+    width, height = sides(corners)
+    is_small = width <= _SMALL_PLATE[0] and height <= min(_SMALL_PLATE[1], _FLATTEST_TWO_ROWS * width)
+    return cut(frame, region(corners, *CROP_MARGIN), _SMALL_CROP if is_small else _LARGE_CROP, scale)
 
 
 def unfold(image: np.ndarray, quad: np.ndarray, size: tuple[int, int], rows: Sequence[Row]) -> np.ndarray:

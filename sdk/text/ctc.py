@@ -13,16 +13,19 @@ Texts = dict[str, float]  # the probability of each likely text
 
 _BEAM_WIDTH = 8
 _UNLIKELY = 4e-3  # a symbol under this probability starts no new prefix
-_CLEAR_PATH = 0.995  # a path this likely leaves no rival that the search would follow
+_CLEAR_PATH = 0.98  # a path this likely stands for its text: no search could find a rival, or add much to it
 
 
 def likely_texts(columns: np.ndarray, labels: Sequence[str]) -> Texts:
     """Texts and their probabilities. Each step of `columns` has the labels' probabilities, then the blank's."""
-    best_path = math.prod(columns.max(1).tolist())
-    if best_path < _CLEAR_PATH:
-        return _prefix_search(columns, labels)
-    symbols = [symbol for symbol, _ in groupby(columns.argmax(1).tolist())]
-    return {"".join([labels[symbol] for symbol in symbols if symbol < len(labels)]): best_path}
+    texts = best_path(columns, labels)
+    return texts if sum(texts.values()) >= _CLEAR_PATH else _prefix_search(columns, labels)
+
+
+def best_path(columns: np.ndarray, labels: Sequence[str]) -> Texts:
+    """The text of each step's likeliest symbol, with the probability of that one path."""
+    symbols = [symbol for symbol, _ in groupby(columns.argmax(1).tolist()) if symbol < len(labels)]
+    return {"".join([labels[symbol] for symbol in symbols]): math.prod(columns.max(1).tolist())}
 
 
 def _prefix_search(columns: np.ndarray, labels: Sequence[str]) -> Texts:

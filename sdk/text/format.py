@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 UNREADABLE = "\ufffd"  # a network's label for a character that is hidden, or not in its alphabet
@@ -56,7 +57,7 @@ class TextFormat:
 
     def matching(self, text: str) -> list[Pattern]:
         """The patterns that the text fits, in their order."""
-        return [pattern for pattern, regex in self._compiled if regex.fullmatch(text)]
+        return [pattern for regex, patterns in self._compiled if regex.fullmatch(text) for pattern in patterns]
 
     def is_legal(self, text: str) -> bool:
         """Whether the text fits a pattern, or there are none."""
@@ -66,9 +67,9 @@ class TextFormat:
         """The weight of a text before it is seen, from 0 to 1."""
         if UNREADABLE in text:
             return 0.0
-        for pattern, regex in self._compiled:
+        for regex, patterns in self._compiled:
             if regex.fullmatch(text):
-                return pattern.prior
+                return patterns[0].prior
         return self.illegal_prior if self.patterns else 1.0
 
     def kind_of(self, text: str, colour: str = "unknown", layout: str = ONE_ROW) -> str:
@@ -91,8 +92,9 @@ class TextFormat:
         return stamped
 
     @cached_property
-    def _compiled(self) -> list[tuple[Pattern, re.Pattern[str]]]:
-        return [(pattern, re.compile(pattern.regex)) for pattern in self.patterns]
+    def _compiled(self) -> list[tuple[re.Pattern[str], list[Pattern]]]:
+        """Kinds that differ only in colour or layout share one expression, which is tried once."""
+        return [(re.compile(regex), list(same)) for regex, same in groupby(self.patterns, lambda each: each.regex)]
 
     @cached_property
     def _spellings(self) -> list[tuple[re.Pattern[str], str]]:
@@ -110,4 +112,5 @@ class TextFormat:
             for name, rows in fields["layouts"].items()
         }
         spellings = tuple(map(tuple, fields["spellings"]))
-        return cls(**fields | {"patterns": patterns, "layouts": layouts, "spellings": spellings})
+        restored: dict[str, Any] = {"patterns": patterns, "layouts": layouts, "spellings": spellings}
+        return cls(**fields | restored)

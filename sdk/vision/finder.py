@@ -81,9 +81,11 @@ class Finder:
         poses = decode_poses(rows[:, 1:], cells, grid.shape, self.scan)
         levels = pyramid.levels_at(poses[:, :2])
         # What is narrow in a coarse level is wide in the one before, which judges it far better.
-        is_wanted = (levels == 0) | (poses[:, 2] > self._least_log_width)
-        quads = pyramid.to_picture(poses_to_quads(poses[is_wanted]), levels[is_wanted])
+        if levels.any():
+            is_wanted = (levels == 0) | (poses[:, 2] > self._least_log_width)
+            rows, poses, levels = rows[is_wanted], poses[is_wanted], levels[is_wanted]
+        quads = pyramid.to_picture(poses_to_quads(poses), levels)
         if search.box:
             quads += np.array(search.box[:2], np.float32)
-        proposals = suppress_by_boxes(Detections.of_one_class(quads, 1 / (1 + np.exp(-rows[is_wanted, 0]))), _MAX_IOU)
+        proposals = suppress_by_boxes(Detections.of_one_class(quads, 1 / (1 + np.exp(-rows[:, 0]))), _MAX_IOU)
         return proposals if len(proposals) <= MAX_PROPOSALS else proposals[:MAX_PROPOSALS]

@@ -25,6 +25,7 @@ class Pyramid:
     size: tuple[int, int]  # of the input
     places: list[tuple[int, int, int, int]]  # each level's left, top, width and height
     origins: np.ndarray  # each level's top left corner
+    borders: np.ndarray  # the x, and the y, that a point must pass to be in each level after the finest
     zooms: np.ndarray  # the picture's pixels to one of each level's, across and down
 
     def pack(self, image: np.ndarray, spec: ModelSpec) -> np.ndarray:
@@ -43,14 +44,14 @@ class Pyramid:
     def levels_at(self, points: np.ndarray) -> np.ndarray:
         """The level that holds each point of the input."""
         # Levels run to the right and down, so the last whose origin a point has passed is its own.
-        return (points[:, None] >= self.origins[1:] - _GAP / 2).all(2).sum(1)
+        return np.minimum(self.borders[0].searchsorted(points[:, 0]), self.borders[1].searchsorted(points[:, 1]))
 
     def to_picture(self, quads: np.ndarray, levels: np.ndarray) -> np.ndarray:
         """Quads of the input, each in its level, in the picture's pixels."""
         return (quads - self.origins[levels, None]) * self.zooms[levels, None]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def plan_pyramid(width: int, height: int, scale: float, scan: Scan) -> Pyramid:
     """From `scale` down to where an object as large as the picture is found."""
     sizes = [(max(round(width * scale), 1), max(round(height * scale), 1))]
@@ -71,8 +72,13 @@ def plan_pyramid(width: int, height: int, scale: float, scan: Scan) -> Pyramid:
 
     places = min(strip(is_below=True), strip(is_below=False), key=lambda each: math.prod(input_size(each)))
     origins = np.array([place[:2] for place in places], np.float32)
+    borders = np.ascontiguousarray(origins[1:].T - _GAP / 2)
     return Pyramid(
-        input_size(places), places, origins, np.array([width, height], np.float32) / np.array(sizes, np.float32)
+        input_size(places),
+        places,
+        origins,
+        borders,
+        np.array([width, height], np.float32) / np.array(sizes, np.float32),
     )
 
 

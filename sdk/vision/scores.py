@@ -9,7 +9,8 @@ SURE = 0.9  # the score that users are told to act on
 
 def softmax(logits: np.ndarray, temperature: float = 1.0) -> np.ndarray:
     """Probabilities along the last axis."""
-    odds = np.exp((logits - logits.max(-1, keepdims=True)) / temperature)
+    odds = logits - logits.max(-1, keepdims=True)
+    odds = np.exp(odds if temperature == 1 else odds / temperature)
     return odds / odds.sum(-1, keepdims=True)
 
 
