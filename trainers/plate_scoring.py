@@ -26,7 +26,7 @@ Outcome = tuple[Evidence, bool]  # of one read, and whether it was right
 _SAME_PLATE = 0.3  # the overlap from which a read is of the labelled plate; others may be of unlabelled ones
 # A network knows its own doubt under the covers and cuts that it has learnt from, so a fit finds these signs needless.
 # Under other covers, and for a user's own recogniser, they are the only guard. Plates in full view lose nothing by it.
-_MARGINS = {"covered": -4.0, "out_of_frame": -3.0}
+_MARGINS = {"covered": -5.0, "out_of_frame": -3.0}
 _COVER_SIZE = 256, 64
 _NARROWEST = 35  # pixels, to which a plate is reduced
 

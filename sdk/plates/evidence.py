@@ -13,6 +13,7 @@ from sdk.vision.scores import logit
 
 _SUREST = 0.999  # beyond this, a network's probabilities differ only by chance
 _LEAST_LIKELY = 1e-4
+_SURELY_COVERED = 0.5  # more adds no doubt, so that a covered plate which can be read is still reported
 _CHARACTERS = 0.035, 0.18, 0.965, 0.82  # the part of a plate that holds them, in its shares
 _ONE_CHARACTER = 0.1  # about its share of that part
 _CLEAR_WIDTH = 80  # pixels; a narrower plate has strokes of about one pixel
@@ -24,7 +25,7 @@ def of_reading(merged: Look, looks: Sequence[Look], text_format: TextFormat) -> 
     return {
         "read": read,
         "unlikely_read": max(-read, 0.0),
-        "covered": _surprise(merged.uncovered),
+        "covered": min((1 - merged.uncovered) / _SURELY_COVERED, 1.0),
         "wrong_colour": _wrong_colour(merged, text_format),
         "second_look": float(len(looks) > 1),
         "looks_disagree": sum([look.text != merged.text for look in looks]) / len(looks),
