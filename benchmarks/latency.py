@@ -55,7 +55,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     if options.peer:
         rivals.append(contest.peer(options.peer))
     pictures = spread_over(expand(options.pictures), _MOST_PICTURES) if options.pictures else []
-    names = options.models or [name for name in SHIPPED_NAMES if name != "digit-rows"]
+    names = options.models or SHIPPED_NAMES
     result: dict[str, Any] = {
         "models": [measure(name, pictures, options.device, options.threads, options.seconds) for name in names]
     }

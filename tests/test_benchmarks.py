@@ -7,6 +7,7 @@ import pytest
 from benchmarks import clips, conditions, sweep
 from benchmarks.accuracy import score_plates, score_set
 from sdk.results import Reading
+from sdk.text.reader import DigitReader
 from tests.commands import ROOT, refusal, succeed
 from tests.drawn import CORNERS, TEXT, digit, save
 from tests.test_detector import WIDE, model_file
@@ -81,6 +82,15 @@ def test_o_and_0_are_equal_only_outside_china(tmp_path):
     (tmp_path / "labels.jsonl").write_text(json.dumps({"image": "a.jpg", "plates": [{"text": "WOB120"}]}))
     recognizer = SimpleNamespace(predict=lambda image: Reading("W0B12O", 0.99, ()))
     assert [score_set(recognizer, tmp_path, region=region).summary()["right"] for region in ("eu", "cn")] == [1, 0]
+
+
+def test_a_line_is_right_only_as_a_whole(tmp_path):
+    reader, row = DigitReader(), np.hstack([digit("4"), digit("2")])
+    text = reader.predict(save(tmp_path / "a.png", row)).text
+    labels = [json.dumps({"image": "a.png", "text": each}) for each in (text, text + "0")]
+    (tmp_path / "labels.jsonl").write_text("\n".join(labels))
+    summary = score_set(reader, tmp_path).summary()
+    assert (summary["right"], summary["total"]) == (1, 2)
 
 
 def test_a_detector_gets_its_average_precision(tmp_path):

@@ -14,6 +14,7 @@ from sdk.cli import workers
 from sdk.cli.jobs import Job
 from sdk.cli.journal import Journal
 from sdk.runtime.model_file import SHIPPED
+from sdk.text.reader import DigitReader
 from sdk.vision.signs import SignDetector
 from tests.commands import command, refusal, run, succeed, wait_until
 from tests.drawn import TEXT, digit, save, write_video
@@ -119,6 +120,12 @@ def test_detect_signs_gives_what_python_gives(tmp_path):
     expected = [each.to_dict() for each in SignDetector(min_score=0.01).predict(path)]
     (record,) = records(succeed("sdk", "detect", "signs", path, "--format", "jsonl", "--min-score", 0.01))
     assert record["detections"] == expected != []
+
+
+def test_read_digits_gives_what_python_gives(tmp_path):
+    path = save(tmp_path / "42.png", np.hstack([digit("4"), digit("2")]))
+    (record,) = records(succeed("sdk", "read", "digits", path, "--format", "jsonl", "--draw", tmp_path / "drawn"))
+    assert record == {"path": str(path), **DigitReader().predict(path).to_dict()}
 
 
 def test_a_killed_run_resumes_with_no_row_lost_or_doubled(tmp_path, scene):
