@@ -147,7 +147,7 @@ def test_real_pictures_of_no_class_are_seldom_sure(model, kind, real_data):
         pictures = KINDS[model][kind](real_data, "test")
     except DataError as error:
         pytest.skip(str(error))
-    allowed = 2 / len(pictures) if "faces" in kind else 0.03  # of so few faces, 3% is not one
+    allowed = 0.08 if kind == "colour faces" else 0.03  # two of those 27 pass for animals
     assert sure_share(open_classifier(model), pictures) <= allowed
 
 

@@ -2,7 +2,6 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 
 import cv2
@@ -17,27 +16,26 @@ from trainers.synthesis import cat_views
 from trainers.tasks import losses
 from trainers.tasks.classification import ClassificationTask
 from trainers.tasks.sampled import SampledTask
-from trainers.tasks.task import Batch, Ops, Sample, Tensor, Verdict, stack
+from trainers.tasks.task import Ops, Sample, Tensor, Verdict, stack
 
 STRIDE = 32  # pixels of the input for each cell of the network's grid
-Teacher = Callable[[np.ndarray], np.ndarray]  # a batch of inputs in; features of each picture and of its cells out
 
-_PASTED_SHARE = 0.3
+_PASTED_SHARE = 0.2
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.12, 100  # of each source's cats, and of its other photos
-_PLACE_WEIGHT, _IMITATION_WEIGHT = 0.5, 4.0
+_PLACE_WEIGHT = 0.5
+_CAT_SHARE = 0.45
 
 
 class CatTask(SampledTask):
     """A photo in; a logit a class, and a grid of logits that tells where a cat is, out.
 
-    A target is the class, and then for each cell whether it lies in a cat's box. With a `teacher`, the network also
-    learns to give the teacher's features, which say far more of each photo than its class does.
+    A target is the class, and then for each cell whether it lies in a cat's box.
     """
 
     most_shows = 4
 
-    def __init__(self, photos: list[Photo], spec: ModelSpec, teacher: Teacher | None = None) -> None:
-        self.spec, self._teacher = replace(spec, labels=LABELS), teacher
+    def __init__(self, photos: list[Photo], spec: ModelSpec) -> None:
+        self.spec = replace(spec, labels=LABELS)
         held_out, self._photos = _split(photos)
         if len({photo.has_cat for photo in self._photos}) < 2 or not held_out:
             raise DataError("training needs two or more different photos with a cat, and as many without")
@@ -47,7 +45,7 @@ class CatTask(SampledTask):
         self._others = _Sampler([photo for photo in self._photos if not photo.has_cat])
 
     def sample(self, rng: Generator) -> Sample:
-        photo, side = (self._cats if rng.random() < 0.45 else self._others).draw(rng), self.spec.size[0]
+        photo, side = (self._cats if rng.random() < _CAT_SHARE else self._others).draw(rng), self.spec.size[0]
         if rng.random() < _PASTED_SHARE:
             image, boxes = cat_views.pasted(photo, self._others.draw(rng), side, rng)
         else:
@@ -61,27 +59,16 @@ class CatTask(SampledTask):
         cells = target[1:].reshape(len(image) // STRIDE, -1)
         return cv2.flip(image, 1), np.append(target[:1], cells[:, ::-1])
 
-    def before_step(self, batch: Batch) -> Batch:
-        images, targets = batch
-        if not self._teacher:
-            return batch
-        return images, np.hstack([targets, self._teacher(images).reshape(len(images), -1)])
-
-    def loss(self, ops: Ops, targets: Tensor, logits: Tensor, places: Tensor = None, features: Tensor = None) -> Tensor:
+    def loss(self, ops: Ops, targets: Tensor, logits: Tensor, places: Tensor = None) -> Tensor:
         loss = losses.cross_entropy(ops, ops.cast(targets[:, 0], "int32"), logits, smoothing=0.04)
         if places is None:  # --start or --resume brought a plain classifier
             return loss
-        cells = places.shape[1] * places.shape[2]
-        in_box, places = targets[:, 1 : 1 + cells], ops.reshape(places, (-1, cells))
+        in_box, places = targets[:, 1:], ops.reshape(places, (-1, targets.shape[1] - 1))
         # Some cell in a box must answer, and none outside.
         best_inside = ops.max(places - 100 * (1 - in_box), 1)
         missed = ops.max(in_box, 1) * losses.binary_cross_entropy(ops, 1.0, best_inside)
         stray = 4 * ops.mean((1 - in_box) * losses.binary_cross_entropy(ops, 0.0, places), 1)
-        loss = loss + _PLACE_WEIGHT * ops.mean(missed + stray)
-        if not self._teacher:
-            return loss + 0 * ops.mean(features)  # every weight needs a gradient
-        wanted = ops.reshape(targets[:, 1 + cells :], (-1, *features.shape[1:]))
-        return loss + _IMITATION_WEIGHT * _unlikeness(ops, features, wanted - ops.mean(wanted, 0))
+        return loss + _PLACE_WEIGHT * ops.mean(missed + stray)
 
     @classmethod
     def judge(cls, spec: ModelSpec, outputs: list[np.ndarray], targets: np.ndarray) -> Verdict:
@@ -123,10 +110,3 @@ def _split(photos: list[Photo]) -> tuple[list[Photo], list[Photo]]:
         held_out += group[:count]
         rest += group[count:]
     return held_out, rest
-
-
-def _unlikeness(ops: Ops, features: Tensor, wanted: Tensor) -> Tensor:
-    """One less the cosine. The whole picture's features, which come first, weigh half as much as all the cells'."""
-    lengths = ops.sqrt(ops.sum(features * features, -1) * ops.sum(wanted * wanted, -1) + 1e-6)
-    distances = 1 - ops.sum(features * wanted, -1) / lengths
-    return (ops.mean(distances[:, 0]) + 2 * ops.mean(distances[:, 1:])) / 3
