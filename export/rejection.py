@@ -106,7 +106,7 @@ def _add_middle(builder: Builder, name: str, sides: tuple[int, ...]) -> str:
             margin = min(round(side * (1 - share) / 2), (side - 1) // 2)
             part = builder.slice(part, margin, side - margin, axis)
         means.append(_pooled(builder, part))
-    levels = builder.add("Add", builder.add("Add", *means), np.float32([1e-4]))
+    levels = builder.add("Add", builder.add("Add", *means), np.array([1e-4], np.float32))
     return builder.add("Sqrt", builder.add("Div", levels, _row_sums(builder, levels)))
 
 
@@ -116,7 +116,7 @@ def _add_distance(builder: Builder, point: str, centres: np.ndarray) -> str:
     squared = builder.add(
         "Sub", _row_sums(builder, builder.add("Mul", point, point)), builder.add("ReduceMax", nearness, axes=[1])
     )
-    return builder.add("Log", builder.add("Add", builder.add("Relu", squared), np.float32([1e-2])))
+    return builder.add("Log", builder.add("Add", builder.add("Relu", squared), np.array([1e-2], np.float32)))
 
 
 def _values_of(model: onnx.ModelProto, names: list[str], inputs: np.ndarray) -> dict[str, np.ndarray]:

@@ -17,7 +17,7 @@ from trainers.tasks.classification import ClassificationTask, Rejection
 def data(folder: Path, others: Path | None = None) -> ClassificationTask:
     """CIFAR-10, and what is of none of its classes."""
     spec = ModelSpec("classifier", 32, 32, "rgb", doubts_blanks=True)
-    kinds = [(15, outliers.shapes), (15, lookalikes.sign), (20, lookalikes.face), (5, lookalikes.page)]
+    kinds: outliers.Mix = [(15, outliers.shapes), (15, lookalikes.sign), (20, lookalikes.face), (5, lookalikes.page)]
     if others:
         kinds.append((25, outliers.parts_of(unfamiliar.backgrounds(others), smallest=0.4)))
     return ClassificationTask(

@@ -16,8 +16,8 @@ from trainers.tasks.classification import ClassificationTask, Rejection
 def data(folder: Path, others: Path | None = None) -> ClassificationTask:
     """MNIST, and what is no digit."""
     spec = ModelSpec("classifier", 28, 28, "grey", "ink")
-    written = [(15, outliers.scribble), (6, outliers.overlaid)]
-    unwritten = [(15, outliers.row), (6, outliers.shapes)]
+    written: outliers.Mix = [(15, outliers.scribble), (6, outliers.overlaid)]
+    unwritten: outliers.Mix = [(15, outliers.row), (6, outliers.shapes)]
     if others:
         written.append((45, outliers.any_of(unfamiliar.letters(others, "fitting"))))
         unwritten.append((13, outliers.parts_of(unfamiliar.backgrounds(others), smallest=0.5)))

@@ -21,7 +21,7 @@ def data(folder: Path, size: int = 160) -> ClassificationTask:
     """The class folders. One named "anything else" is no class, and teaches what to score low."""
     pictures, others = folders.read_with_others(folders.split_of(folder, "train"))
     vary = partial(augment.photo, mirror=False)  # left and right may be different classes
-    kinds = [(1, outliers.shapes)]
+    kinds: outliers.Mix = [(1, outliers.shapes)]
     if loaded := [image for _, image, _ in load_reduced(others, 2 * size)]:
         kinds.append((3, outliers.any_of(loaded)))
     kinds = [(weight, outliers.varied(make, vary)) for weight, make in kinds]

@@ -16,7 +16,7 @@ from trainers.tasks.classification import ClassificationTask, Rejection
 
 def data(folder: Path, others: Path | None = None) -> ClassificationTask:
     """BelgiumTS, and what is no sign."""
-    kinds = [(30, outliers.shapes), (10, outliers.shuffled)]
+    kinds: outliers.Mix = [(30, outliers.shapes), (10, outliers.shuffled)]
     if others:
         kinds.append((60, outliers.parts_of(unfamiliar.backgrounds(others), smallest=0.4)))
     return sign_task(

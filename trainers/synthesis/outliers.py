@@ -9,6 +9,7 @@ from numpy.random import Generator
 from trainers.synthesis import camera
 
 MakeOutlier = Callable[[Sequence[np.ndarray], Generator], np.ndarray]  # it is given the training pictures
+Mix = list[tuple[float, MakeOutlier]]  # each kind of outlier, after its weight
 
 _SIDE = 96
 

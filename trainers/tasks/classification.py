@@ -14,7 +14,7 @@ from sdk.vision.classifier import DISTANCE, OUTLIER
 from sdk.vision.preprocess import prepare
 from sdk.vision.scores import SURE, logit, softmax
 from trainers.datasets.pictures import LabelledPictures, load_reduced
-from trainers.synthesis.outliers import MakeOutlier
+from trainers.synthesis.outliers import Mix
 from trainers.tasks import losses
 from trainers.tasks.task import Batch, Ops, Task, Tensor, Verdict
 
@@ -38,7 +38,7 @@ class Rejection:
     The two shares are the price: that many of the validation pictures that were sure may no longer be.
     """
 
-    outliers: Sequence[tuple[float, MakeOutlier]]  # each with its weight
+    outliers: Mix
     samples: int  # of the classes' own pictures; the outliers are as many again
     outlier_share: float  # the most that may look like outliers
     distance_share: float = 0.0  # that lie too far from their class; with 0, distance is not measured
