@@ -7,6 +7,7 @@ from pathlib import Path
 
 from export.model_files import rewrite_spec
 from sdk.plates.reader import PlateReader
+from sdk.plates.recognizer import PlateRecognizer
 from sdk.runtime.model import Model
 from sdk.vision.confidence import Confidence
 from trainers.datasets.plate_corpus import PlateSample
@@ -15,7 +16,9 @@ from trainers.plate_scoring import chinese_samples, fit_confidence, outcomes
 
 def fit_score(files: Sequence[Path], samples: Iterable[PlateSample]) -> Confidence:
     """Fit on the first file, with the shipped detector, and store the weights in each: they are one model's twins."""
-    found = outcomes(PlateReader(recognizer=files[0], min_score=0, device="cpu", threads=1), samples)
+    recognizer = PlateRecognizer(files[0], device="cpu", threads=1)
+    reader = PlateReader(recognizer=recognizer, min_score=0, device="cpu", threads=1)
+    found = outcomes(reader, recognizer.text_format, samples)
     confidence = fit_confidence(found)
     for file in files:
         spec = Model(file, device="cpu").spec

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from sdk.plates.reader import PlateReader
-from sdk.text.format import UNREADABLE
+from sdk.text.format import TextFormat
 from sdk.vision.confidence import Confidence, Evidence
 from sdk.vision.geometry import frame_of, overlap, sides
 from sdk.vision.rectify import warp
@@ -26,7 +26,7 @@ Outcome = tuple[Evidence, bool]  # of one read, and whether it was right
 _SAME_PLATE = 0.3  # the overlap from which a read is of the labelled plate; others may be of unlabelled ones
 # A network knows its own doubt under the covers and cuts that it has learnt from, so a fit finds these signs needless.
 # Under other covers, and for a user's own recogniser, they are the only guard. Plates in full view lose nothing by it.
-_MARGINS = {"covered": -5.0, "out_of_frame": -3.0}
+_MARGINS = {"covered": -5.0, "out_of_frame": -4.5}
 _COVER_SIZE = 256, 64
 _NARROWEST = 35  # pixels, to which a plate is reduced
 
@@ -69,8 +69,11 @@ def _through_a_poor_camera(plate: PlateSample, rng: Generator) -> PlateSample:
     return replace(plate, image=image, corners=plate.corners * np.float32(scale))
 
 
-def outcomes(reader: PlateReader, samples: Iterable[PlateSample]) -> list[Outcome]:
-    """Every read of a labelled plate, or of what is labelled as none. The reader's `min_score` should be 0."""
+def outcomes(reader: PlateReader, text_format: TextFormat, samples: Iterable[PlateSample]) -> list[Outcome]:
+    """Every read of a labelled plate, or of what is labelled as none. The reader's `min_score` should be 0.
+
+    Reads outside the format are left out. Their prior keeps them low on purpose, though most rendered ones are right.
+    """
     found = []
     for sample in samples:
         text = None if sample.layout == NOT_A_PLATE else sample.text
@@ -83,7 +86,7 @@ def outcomes(reader: PlateReader, samples: Iterable[PlateSample]) -> list[Outcom
                 each for each in plates if overlap(np.array(each.corners, np.float32), sample.corners) > _SAME_PLATE
             ]
             reads = [(each.text, each.evidence) for each in on_it]
-        found += [(evidence, read == text) for read, evidence in reads if UNREADABLE not in read]
+        found += [(evidence, read == text) for read, evidence in reads if text_format.is_legal(read)]
     return found
 
 

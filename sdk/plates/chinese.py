@@ -12,15 +12,16 @@ SMALL_TWO_ROWS = "small-two-rows"  # motorcycles and low-speed vehicles
 _OFFICE = f"[{PROVINCES}][{LETTERS}O]"
 _SERIAL = f"[{DIGITS}{LETTERS}]"
 _ORDINARY = f"{_OFFICE}{_SERIAL}{{5}}"
+_NO_CAR = f"(?!.O){_ORDINARY}"  # the office O marks police cars; on a lorry it is far more often a misread Q
 _GREENS = "green", "yellow-green"
 
 CHINESE = TextFormat(
     alphabet=PROVINCES + DIGITS + LETTERS + "学挂警港澳使领",
     patterns=(
-        Pattern("motorcycle", _ORDINARY, colours=("yellow", "blue", "unknown"), layouts=(SMALL_TWO_ROWS,)),
-        Pattern("large-vehicle", _ORDINARY, colours=("yellow", "blue", "white", "unknown"), layouts=(TWO_ROWS,)),
+        Pattern("motorcycle", _NO_CAR, colours=("yellow", "blue", "unknown"), layouts=(SMALL_TWO_ROWS,)),
+        Pattern("large-vehicle", _NO_CAR, colours=("yellow", "blue", "white", "unknown"), layouts=(TWO_ROWS,)),
+        Pattern("large-vehicle", _NO_CAR, colours=("yellow",)),
         Pattern("small-car", _ORDINARY, colours=("blue", "black")),
-        Pattern("large-vehicle", _ORDINARY, colours=("yellow",)),
         Pattern("ordinary", _ORDINARY, colours=("white",)),
         # Cities that have run out of energy letters issue the others, as Guangzhou does with 粤AP.
         Pattern("small-new-energy", f"{_OFFICE}[{LETTERS}]{_SERIAL}[0-9]{{4}}", colours=_GREENS),

@@ -21,10 +21,8 @@ _CLEAR_WIDTH = 80  # pixels; a narrower plate has strokes of about one pixel
 
 def of_reading(merged: Look, looks: Sequence[Look], text_format: TextFormat) -> Evidence:
     """What the pixels of a crop say. `merged` is the average of the `looks`."""
-    read = logit(min(merged.chance * merged.whole, _SUREST))
     return {
-        "read": read,
-        "unlikely_read": max(-read, 0.0),
+        "read": logit(min(merged.chance * merged.whole, _SUREST)),
         "covered": min((1 - merged.uncovered) / _SURELY_COVERED, 1.0),
         "wrong_colour": _wrong_colour(merged, text_format),
         "second_look": float(len(looks) > 1),

@@ -135,15 +135,18 @@ class PlateReader:
         return [self._best(plates) for plates in results]
 
     def _with_full_detail(self, search: PlateSearch, plates: list[Plate]) -> list[Plate]:
-        """Doubtful plates that were small in a reduced photo are read again from the whole one."""
-        scale = _decoded_scale(search)
-        again = [each for each in plates if each.score < SURE and _width(each) * scale < _FULL_DETAIL_WIDTH]
-        if scale == 1 or not again:
-            return plates
-        scores = [math.exp(-each.evidence["unlike_a_plate"]) for each in again]
-        places = Detections.of_one_class([each.corners for each in again], scores)
-        kept = [each for each in plates if each not in again]
-        return kept + self._recognize([replace(search, detail=1.0)], [places])[0]
+        """Doubtful plates that were small in a reduced photo are sought again, nearby, in the whole one."""
+        scale, results = _decoded_scale(search), []
+        for plate in plates:
+            width, (left, top, right, bottom) = _width(plate), plate.box
+            nearby = left - width, top - width, right + width, bottom + width
+            box = _inside(nearby, search.box or (0, 0, *_size(search.frame)))
+            if scale < 1 and plate.score < SURE and width * scale < _FULL_DETAIL_WIDTH and box:
+                closer = [replace(search, box=box, detail=1.0)]
+                results += self._recognize(closer, find_plates(self.detector, closer))[0] or [plate]
+            else:
+                results.append(plate)
+        return results
 
     def _recognize(self, searches: Sequence[PlateSearch], found: Sequence[Detections]) -> list[list[Plate]]:
         places = []

@@ -26,11 +26,12 @@ from sdk.vision.detections import Detections
 from sdk.vision.geometry import frame_of, overlap, region
 from sdk.vision.refiner import Refiner
 
-_IN_DOUBT_UNDER = 0.93  # a first look that is less sure than this is followed by others
+_IN_DOUBT_UNDER = 0.97  # a first look that scores less is followed by others
 _HOPELESS = 0.1  # the chance of being a whole plate under which more looks are not worth their time
 _LEAST_FOLDED = 0.25  # the chance of having several rows from which a plate is unfolded
 _SAME_PLACE = 0.85  # corners whose IoU with the crop's own is higher show nothing new
-_OTHER_CUTS = (-0.015, -0.04, 1.015, 1.04), (0.0, 0.05, 1.0, 0.95)  # in shares of the plate
+# In shares of the plate. They shift it either way against the network's columns, to which a doubtful read is sensitive.
+_OTHER_CUTS = (-0.022, -0.04, 1.0, 1.04), (0.012, 0.05, 1.022, 0.95)
 
 
 @dataclass
@@ -102,11 +103,14 @@ class PlateRecognizer:
     @stage("read")
     def _read(self, crops: list[np.ndarray]) -> list[Reading]:
         attempts = self._first_looks(crops, [None] * len(crops))
-        in_doubt = [each for each in attempts if each.chance * each.looks[0].uncovered < _IN_DOUBT_UNDER]
+        readings = [self._reading(each) for each in attempts]
+        in_doubt = {index: attempts[index] for index, each in enumerate(readings) if each.score < _IN_DOUBT_UNDER}
         if in_doubt:
-            self._straighten(in_doubt)
-            self._look_again([each for each in in_doubt if each.looks[0].whole > _HOPELESS])
-        return [self._reading(each) for each in attempts]
+            self._straighten(list(in_doubt.values()))
+            self._look_again([each for each in in_doubt.values() if each.looks[0].whole > _HOPELESS])
+            for index, attempt in in_doubt.items():
+                readings[index] = self._reading(attempt)
+        return readings
 
     def _first_looks(self, crops: Sequence[np.ndarray], places: Sequence[np.ndarray | None]) -> list[_Attempt]:
         """Each plate is taken for one row first, and read again unfolded if it shows several."""

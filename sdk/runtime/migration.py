@@ -27,7 +27,6 @@ def from_schema_1(fields: dict[str, Any]) -> dict[str, Any]:
         added["confidence"] = {
             "read": calibration.get("slope", 1.0),
             "bias": calibration.get("offset", 0.0),
-            "unlikely_read": -0.6,
             "wrong_colour": -6.0,
             "out_of_frame": -8.0,
             "unlike_a_plate": -3.0,

@@ -112,7 +112,7 @@ class Design:
             options = _CHOICES.get(symbol, symbol)
             doubled = repeat < 0.08 and symbol in "S9" and text and text[-1] in options
             text += text[-1] if doubled else options[int(draw * len(options))]
-        return text
+        return text.replace("O", "Q") if self.kind in ("large-vehicle", "motorcycle") else text
 
 
 DESIGNS = (

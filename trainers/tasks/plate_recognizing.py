@@ -29,7 +29,6 @@ LONGEST_TEXT = 12
 FIRST_CONFIDENCE = {
     "bias": 0.3,
     "read": 0.9,
-    "unlikely_read": -0.3,
     "covered": -5.0,
     "wrong_colour": -3.0,
     "looks_disagree": -1.0,
