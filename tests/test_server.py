@@ -176,3 +176,9 @@ def test_signs_are_found_and_drawn(client, tmp_path):
     picture = save(tmp_path / "street.png", street).read_bytes()
     assert client.post("/detect/signs", content=picture).json()["detections"][0]["label"] == "no-entry"
     assert client.post("/preview/detect/signs", content=picture).json()["drawing"]
+
+
+def test_a_row_of_digits_is_read_and_drawn(client, tmp_path):
+    picture = save(tmp_path / "row.png", 255 - np.hstack([digit(each)[:, 4:24] for each in "4072"])).read_bytes()
+    assert client.post("/read/digits", content=picture).json()["text"] == "4072"
+    assert client.post("/preview/read/digits", content=picture).json()["drawing"]

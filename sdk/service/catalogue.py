@@ -8,12 +8,16 @@ from typing import Any
 
 from sdk.errors import SdkError
 from sdk.runtime.model import Model
-from sdk.text.reader import TextReader
+from sdk.text.reader import DigitReader, TextReader
 from sdk.vision.classifier import SHIPPED_CLASSIFIERS, Classifier
 from sdk.vision.detector import Detector
 from sdk.vision.signs import SignDetector
 
-_SHIPPED: dict[str, dict[str, Any]] = {"classify": SHIPPED_CLASSIFIERS, "detect": {"signs": SignDetector}, "read": {}}
+_SHIPPED: dict[str, dict[str, Any]] = {
+    "classify": SHIPPED_CLASSIFIERS,
+    "detect": {"signs": SignDetector},
+    "read": {"digits": DigitReader},
+}
 _TASK_AND_CLASS_OF_KIND: dict[str, tuple[str, Any]] = {
     "classifier": ("classify", Classifier),
     "detector": ("detect", Detector),
