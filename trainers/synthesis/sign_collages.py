@@ -13,7 +13,7 @@ from trainers.synthesis import camera, sign_views
 from trainers.synthesis.sign_views import pick
 
 SIDE = 128
-MAX_MARKS = 16
+MAX_MARKS = 10
 _PADDING = (114, 114, 114)
 _PASTED_CELLS = 48  # the side of the blending mask, before it is reduced to a pasted crop's size
 
@@ -62,8 +62,8 @@ class SignCollages:
 
     def _tile(self, width: int, height: int, rng: Generator) -> tuple[np.ndarray, Marks]:
         choice = rng.random()
-        if choice < 0.3:
-            source = "german" if choice < 0.2 else "belgian" if choice < 0.25 else "street"
+        if choice < 0.33:
+            source = "german" if choice < 0.27 else "belgian" if choice < 0.3 else "street"
             scene, (left, top, right, bottom) = pick(self._signs[source], rng)
             is_too_near = rng.random() < 0.05  # for this level of the pyramid
             side = rng.uniform(1.6, 3) * self._scan.widest if is_too_near else self._sign_side(rng)
@@ -72,11 +72,11 @@ class SignCollages:
             if source != "german":
                 marks.append([0, 0, width, height, Mark.UNSURE])
             return tile, marks
-        if choice < 0.65:
+        if choice < 0.72:
             scene, level, x, y = pick(self._blobs, rng)
             centre, scale = (x * 2**level, y * 2**level), rng.uniform(0.75, 1.7) / 2**level
         else:
-            scene = pick(self._corpus.german if choice < 0.93 else self._corpus.signless, rng)
+            scene = pick(self._corpus.german if choice < 0.96 else self._corpus.signless, rng)
             rows, columns = scene.levels[0].shape[:2]
             centre = rng.random() * columns, rng.random() * rows
             scale = rng.uniform(0.75, 1.35) / (1 if rng.random() < 0.85 else 4)
@@ -86,7 +86,10 @@ class SignCollages:
         return tile, marks
 
     def _sign_side(self, rng: Generator) -> float:
-        return self._scan.narrowest * (self._scan.widest / self._scan.narrowest) ** (rng.random() ** 1.15)
+        narrowest, widest = self._scan.narrowest, self._scan.widest
+        if rng.random() < 0.07:
+            return rng.uniform(0.7, 1) * narrowest if rng.random() < 0.6 else rng.uniform(1, 1.3) * widest
+        return narrowest * (widest / narrowest) ** (rng.random() ** 1.1)
 
     def _paste(self, tile: np.ndarray, rng: Generator) -> Marks:
         """One sign, or two on a pole; or a piece of a scene, so that a seam alone tells nothing."""

@@ -19,6 +19,7 @@ from trainers.tasks.task import Ops, Tensor, Verdict
 
 SCAN = Scan(stride=8, narrowest=8, widest=40, typical=(18, 18), level_step=4)
 _CELLS = SIDE // SCAN.stride
+_SIGN_WEIGHT = 1.5  # a miss is final, and the namer drops a false alarm
 _UNSURE_WEIGHT = 0.1
 _WORST_ALARM = 4.0  # a cell this sure of a sign that has no box is probably right, and is not pushed further
 
@@ -27,6 +28,7 @@ class SignFindingTask(SampledTask):
     """Targets are lists of boxes; the loss assigns them to cells."""
 
     epoch_size = 100_000
+    shows = 2
 
     def __init__(self, folder: Path) -> None:
         self.spec = ModelSpec("detector", None, None, labels=("sign",), scan=SCAN, thresholds={"proposal": 0.3})
@@ -55,25 +57,26 @@ class SignFindingTask(SampledTask):
         offsets = ops.abs(centres - anchors[:, None, :2])
         distance, side = ops.max(offsets, axis=-1), ops.max(sizes, axis=-1)
         is_sign = (marks == int(Mark.SIGN)) | (marks == int(Mark.ROUGH_SIGN))
-        is_in_range = (side > SCAN.narrowest - 0.5) & (side < 1.1 * SCAN.widest)
-        is_own = is_sign & is_in_range & (distance < 0.7 * SCAN.stride)
+        is_own = is_sign & (side < 1.4 * SCAN.widest) & (distance < 0.7 * SCAN.stride)
         is_near = is_sign & (side < 1.6 * SCAN.widest) & (distance < ops.maximum(0.35 * side, 1.1 * SCAN.stride))
         is_unsure = (marks == int(Mark.UNSURE)) & ops.all(offsets < sizes / 2, axis=-1)
 
-        wanted = ops.cast(ops.any(is_own, axis=2), "float32")
-        background = ops.where(
-            ops.any(is_near, axis=2), 0.0, ops.where(ops.any(is_unsure, axis=2), _UNSURE_WEIGHT, 1.0)
-        )
+        # A sign just out of range is for another level to find. It learns its box, in case this level is surer.
+        is_in_range = (side > SCAN.narrowest - 0.5) & (side < 1.1 * SCAN.widest)
+        has_box = ops.cast(ops.any(is_own, axis=2), "float32")
+        wanted = ops.cast(ops.any(is_own & is_in_range, axis=2), "float32")
+        background = ops.where(ops.any(is_unsure, axis=2), _UNSURE_WEIGHT, 1.0)
+        background = ops.where(ops.any(is_near, axis=2), _UNSURE_WEIGHT * (has_box - wanted), background)
         logits = ops.where(wanted > 0, grid[..., 0], ops.minimum(grid[..., 0], _WORST_ALARM))
         focus = ops.abs(wanted - ops.sigmoid(logits))  # a mild focal term spares the easy background
-        presence = (wanted + background) * focus * binary_cross_entropy(ops, wanted, logits)
+        presence = (_SIGN_WEIGHT * wanted + background) * focus * binary_cross_entropy(ops, wanted, logits)
 
         nearest = ops.one_hot(ops.argmin(ops.where(is_own, distance, float(SIDE)), axis=2), targets.shape[1])
         poses = ops.sum(nearest[..., None] * ops.concatenate([centres, ops.log(sizes)], axis=-1), axis=2)
         errors = ops.abs(grid[..., 1:5] * units + anchors - poses)
         shifts = ops.sum(errors[..., :2] * ops.exp(-poses[..., 2:]), axis=-1)  # in the sign's own sides
         size_weight = ops.sum(nearest * ops.where(marks == int(Mark.SIGN), 1.0, 0.3), axis=2)
-        fit = wanted * (3 * shifts + 2 * size_weight * ops.sum(errors[..., 2:], axis=-1))
+        fit = has_box * (3 * shifts + 2 * size_weight * ops.sum(errors[..., 2:], axis=-1))
         return ops.sum(presence + fit) / (ops.sum(wanted) + 1)
 
     @classmethod
