@@ -23,6 +23,7 @@ COMMANDS = {
     "unfamiliar": "count how often a classifier is sure of pictures of none of its classes",
     "cats": "score and time the cat classifier beside YOLOX-nano",
     "rows": "score and time the digit reader, on rows of digits and on what is none",
+    "detectors": "time detectors in turns, from pixels and from files, beside their networks alone",
     "conditions": "score the plate reader on photos changed to hard conditions",
     "hazards": "score the plate reader on covers, cuts and reflections",
     "tracking": "score and time the tracker on clips made from photos",
