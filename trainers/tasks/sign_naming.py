@@ -39,7 +39,7 @@ class SignNamingTask(SampledTask):
         self._clutter = _clutter(training)
         crops = [*held.gtsrb, *held.belgiumts, *held.scene_crops]
         signs = [(sign_views.view(crop.image, crop.box.tolist(), _SIDE), self._credits(crop.names)) for crop in crops]
-        for crop in crops * 2:  # plain views are nearly all right, and would hardly tell one epoch from another
+        for crop in crops[::2]:  # plain views are nearly all right, and would hardly tell one epoch from another
             image = sign_views.weathered(sign_views.view(crop.image, crop.box.tolist(), _SIDE, rng), rng)
             signs.append((image, self._credits(crop.names)))
         self.validation = stack(signs + [self._no_sign(spot, rng) for spot in _clutter(held)[::5]])
