@@ -22,7 +22,7 @@ from sdk.vision.suppression import distinct
 OTHER, NOT_A_SIGN = "other", "not-a-sign"  # the namer's last two classes
 SIGN_SHARE = 0.78  # of each side of the namer's view; the rest is margin, as in the GTSRB's pictures
 
-_SCAN_SCALE = 0.5  # finds signs of 16 pixels; fewer cannot be named
+_SCAN_SCALE = 0.6  # a sign of 20 pixels, about the least that can be named, is then well inside the finder's range
 _MAX_SCANNED_PIXELS = 1_000_000
 _NAMING_ZOOM = 2  # signs are named at this many times the scale at which they are found
 _CLEAR_SIDE = 28  # pixels; a smaller sign counts as doubtful
@@ -73,7 +73,7 @@ class SignDetector(BoxPredictor):
         """All that is known before a score is given; the score's weights are fitted on this."""
         searches = [Search(frame, _scan_scale(frame)) for frame in frames]
         for search in searches:  # decoding a JPEG once, finely, is quicker than decoding it twice
-            search.frame.pixels(_NAMING_ZOOM * search.scale)
+            search.frame.pixels(_naming_scale(search))
         return [self._name(search, found) for search, found in zip(searches, self.finder.find(searches), strict=True)]
 
     @stage("name")
@@ -82,7 +82,7 @@ class SignDetector(BoxPredictor):
             return NamedProposals(found.quads, found.classes, [])
         spec, margin = self.model.spec, (1 / SIGN_SHARE - 1) / 2
         surroundings = region(found.quads, -margin, -margin, 1 + margin, 1 + margin)
-        views = [cut(search.frame, quad, spec.size, _NAMING_ZOOM * search.scale) for quad in surroundings]
+        views = [cut(search.frame, quad, spec.size, _naming_scale(search)) for quad in surroundings]
         chances = softmax(self.model.run(np.stack(views))[0], spec.calibration.get("temperature", 1.0))[:, :-1]
         evidence = [
             _evidence(quad, proposal, chance, search.frame)
@@ -103,6 +103,10 @@ class SignDetector(BoxPredictor):
 
 def _scan_scale(frame: Frame) -> float:
     return min(_SCAN_SCALE, math.sqrt(_MAX_SCANNED_PIXELS / (frame.width * frame.height)))
+
+
+def _naming_scale(search: Search) -> float:
+    return min(_NAMING_ZOOM * search.scale, 1)
 
 
 def _evidence(quad: np.ndarray, proposal: float, chance: float, frame: Frame) -> Evidence:

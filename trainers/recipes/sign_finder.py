@@ -11,7 +11,7 @@ from trainers.tasks.sign_finding import SignFindingTask
 
 def network(spec: ModelSpec) -> keras.Model:
     image = pixels(spec)
-    x = conv(conv(image, 32, 4, 4, pad=False), 48, 3, 2)
+    x = conv(conv(image, 16, 4, 4, pad=False), 32, 3, 2)
     x = conv(residual(residual(x)), 64, 1)
     # The last two channels are a pose's angles. They stay at zero, since signs have upright boxes.
     mostly_empty = keras.initializers.Constant([-3.0, 0, 0, 0, 0, 0, 0])
@@ -19,4 +19,4 @@ def network(spec: ModelSpec) -> keras.Model:
     return keras.Model(image, head(x))
 
 
-RECIPE = Recipe("keras", SignFindingTask, sign_corpus.TERMS, network, Schedule("muon", 0.004, batch=128, epochs=40))
+RECIPE = Recipe("keras", SignFindingTask, sign_corpus.TERMS, network, Schedule("muon", 0.005, batch=64, epochs=20))

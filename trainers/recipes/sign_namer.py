@@ -17,10 +17,10 @@ def network(spec: ModelSpec) -> keras.Model:
     # Each view is brought to one brightness and contrast: many signs are nearly black against the sky.
     centred = image - ops.mean(image, axis=(1, 2, 3), keepdims=True)
     x = centred / ops.sqrt(ops.mean(centred * centred, axis=(1, 2, 3), keepdims=True) + _LEAST_VARIANCE)
-    x = residual(conv(conv(x, 32), 64, 3, 2))
+    x = residual(conv(conv(x, 32), 48, 3, 2))
     x = residual(conv(x, 96, 3, 2))
-    x = conv(residual(conv(x, 128, 3, 2)), 256, 1)
+    x = conv(conv(x, 128, 3, 2), 256, 1)
     return keras.Model(image, pooled_logits(x, spec))
 
 
-RECIPE = Recipe("keras", SignNamingTask, sign_corpus.TERMS, network, Schedule("muon", 0.003, batch=256, epochs=20))
+RECIPE = Recipe("keras", SignNamingTask, sign_corpus.TERMS, network, Schedule("muon", 0.004, batch=128, epochs=10))

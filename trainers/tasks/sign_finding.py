@@ -31,7 +31,7 @@ class SignFindingTask(SampledTask):
     shows = 2
 
     def __init__(self, folder: Path) -> None:
-        self.spec = ModelSpec("detector", None, None, labels=("sign",), scan=SCAN, thresholds={"proposal": 0.3})
+        self.spec = ModelSpec("detector", None, None, labels=("sign",), scan=SCAN, thresholds={"proposal": 0.5})
         training, held = load_corpus(folder)
         self._collages = SignCollages(training, SCAN, rendered=1500)
         held_collages, rng = SignCollages(held, SCAN, rendered=100), np.random.default_rng(0)
