@@ -72,15 +72,16 @@ def read_clips(folder: Path) -> list[Clip]:
 
 
 def score_full_rate(clip: Clip, reader: PlateReader) -> Row:
-    """A vehicle is once and right if one id ends with its text, and that is sure."""
+    """A vehicle is once and right if one id ends with its text."""
     events = list(PlateTracker(reader).follow(VideoSource(clip.path, threads=1)))
     last_events = {event.id: event for event in events}.values()
     counts = Counter(event.text for event in last_events)
-    right = {event.text for event in last_events if event.score >= SURE and counts[event.text] == 1} & clip.texts
+    right = {event.text for event in last_events if counts[event.text] == 1} & clip.texts
     return {
         "clip": clip.path.name,
         "vehicles": len(clip.texts),
         "once and right": len(right),
+        "of those sure": sum(event.text in right and event.score >= SURE for event in last_events),
         "corrected": sum(event.stage == "corrected" for event in events),
         "wrong and sure": len(clip.wrong_and_sure(events)),
         "others": ", ".join(f"{event.text} {event.score:.2f}" for event in last_events if event.text not in right),

@@ -154,6 +154,7 @@ def test_every_vehicle_of_the_real_clips_comes_once_and_right(reader, real_data)
     for clip in read_clips(real_data / "video"):
         row = score_full_rate(clip, reader)
         assert (row["once and right"], row["wrong and sure"], row["others"]) == (len(clip.texts), 0, ""), row
+        assert row["of those sure"] == len(clip.texts), row
 
 
 @pytest.mark.parametrize("gap", [0, 12, 60])
