@@ -19,7 +19,13 @@ from trainers.tasks.task import Ops, Sample, Tensor, Verdict, stack
 
 SCAN = Scan(stride=16, narrowest=8, widest=84, typical=(32, 11), level_step=6)
 SPEC = ModelSpec(
-    "plate-detector", None, None, labels=("plate",), interpolation="nearest", scan=SCAN, thresholds={"proposal": 0.75}
+    "plate-detector",
+    None,
+    None,
+    labels=("plate",),
+    interpolation="nearest",
+    scan=SCAN,
+    thresholds={"proposal": 0.75, "small_proposal": 0.45},
 )
 
 # A cell's target is whether a plate is centred near it, whether that is clear enough to learn, and the pose.
