@@ -14,6 +14,7 @@ from tests.drawn import texts
     [
         ("plates", "plates/test/street", 0.96),
         ("plates", "plates/test/traffic", 0.93),
+        ("plates", "plates/test/road", 0.98),
         ("plates", "plates/test/ccpd-blue", 0.96),
         ("plates", "plates/test/ccpd-green", 0.95),
         ("crops", "plates/test/crops", 0.96),
@@ -28,6 +29,19 @@ from tests.drawn import texts
 def test_accuracy(model, data, floor, real_data):
     summary = score_set(open_model(model), real_data / data).summary()
     assert summary["right"] / summary["total"] >= floor
+
+
+@pytest.mark.parametrize(
+    ("data", "least_sure", "most_wrong"),
+    [("street", 0.93, 1), ("traffic", 0.88, 1), ("road", 0.9, 2), ("ccpd-blue", 0.93, 0), ("ccpd-green", 0.9, 0)],
+)
+def test_sure_reads_are_many_and_right(data, least_sure, most_wrong, reader, real_data):
+    summary = score_set(reader, real_data / "plates/test" / data).summary()
+    assert summary["sure"] >= least_sure * summary["total"] and summary["sure_and_wrong"] <= most_wrong
+
+
+def test_plates_outside_the_standard_are_not_bent(reader, real_data):
+    assert all(miss["score"] < 0.5 for miss in score_set(reader, real_data / "plates/test/other-kinds").misses)
 
 
 def test_photos_with_no_plate(reader, real_data):
