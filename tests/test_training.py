@@ -98,11 +98,11 @@ def test_a_plate_network_trains_on_from_the_shipped_weights(recipe, task, corpus
     )
 
 
-def test_a_folder_of_ones_own_classes(tmp_path, capsys):
+def test_a_folder_of_ones_own_classes(tmp_path, caplog):
     shapes = drawn.write_shapes(tmp_path / "shapes")
     (shapes / "圆" / "broken.jpg").write_text("no picture")
     train_pretrained("folder", shapes, tmp_path / "run", epochs=1)
-    assert "broken.jpg" in capsys.readouterr().err
+    assert "broken.jpg" in caplog.text
     succeed("export", tmp_path / "run", "--out", tmp_path / "model.onnx")
     assert sdk.Classifier(tmp_path / "model.onnx").predict(shapes / "方" / "10003_0.png").label == "方"
 
