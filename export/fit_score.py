@@ -1,4 +1,4 @@
-"""Fit the Chinese recogniser's score on the whole pipeline: python -m export.fit_score DATA RECOGNIZER.onnx..."""
+"""Fit a shipped recogniser's score on the whole pipeline: python -m export.fit_score DATA RECOGNIZER.onnx..."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -11,6 +11,7 @@ from sdk.plates.recognizer import PlateRecognizer
 from sdk.runtime.model import Model
 from sdk.vision.confidence import Confidence
 from trainers.datasets.plate_corpus import PlateSample
+from trainers.european_scoring import european_samples
 from trainers.plate_scoring import chinese_samples, fit_confidence, outcomes
 
 
@@ -28,4 +29,7 @@ def fit_score(files: Sequence[Path], samples: Iterable[PlateSample]) -> Confiden
 
 
 if __name__ == "__main__":
-    print(fit_score([Path(name) for name in sys.argv[2:]], chinese_samples(Path(sys.argv[1]))).weights)
+    data, *recognizers = map(Path, sys.argv[1:])
+    text_format = Model(recognizers[0], device="cpu").spec.text
+    samples_of = chinese_samples if text_format and text_format.regions else european_samples
+    print(fit_score(recognizers, samples_of(data)).weights)

@@ -23,8 +23,7 @@ from sdk.vision.rectify import warp
 from trainers.datasets.plate_corpus import PlateSample, held_out_rank
 from trainers.datasets.plates import LabelledPhoto, PlateLabel
 
-MOST_PHOTOS = 10_000  # more are thinned out evenly, since all are kept in memory
-
+_MOST_PHOTOS = 10_000  # all their plates are kept in memory
 _FEWEST_TEXTS = 10
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 1 / 6, 300  # of the different texts
 _LEAST_LIKENESS = 0.4  # of a label's text and a read, for the label to be that plate's
@@ -32,6 +31,7 @@ _LEAST_BOX_OVERLAP = 0.55  # the IoU of a label's box and a found plate's
 _LEAST_SHARE_OF_CROP = 0.4  # of its area, for a plate that is found in it
 # A picture may be a crop if it is wider than so many heights; a small one, from a squarer shape.
 _CROP_SHAPE, _SMALL_CROP_SHAPE, _SMALL_CROP_WIDTH = 2.2, 1.4, 320
+_HIGHEST_CROP = 500  # pixels; a higher picture of that shape is a panorama
 _FINER = 1.6  # how much finer a second search is, where the first found no plate like a label
 _PATCH_WIDTHS = 64, 176  # the range of a plate's width in its patch, in pixels
 _MARGIN = 0.25  # of the surroundings, kept for augmenting
@@ -46,12 +46,15 @@ class PlateLocator:
         self._detector, self._recognizer = PlateDetector(device="cpu", threads=1), recognizer
 
     def locate_all(
-        self, photos: Sequence[LabelledPhoto]
+        self, photos: Sequence[LabelledPhoto], most: int
     ) -> Iterator[tuple[LabelledPhoto, np.ndarray, list[PlateSample]]]:
-        """Each photo that can be opened, with its picture and the plates that were located. The rest are logged."""
-        if len(photos) > MOST_PHOTOS:
-            _log.warning("using %d of the %d pictures, evenly spread", MOST_PHOTOS, len(photos))
-            photos = [photos[at * len(photos) // MOST_PHOTOS] for at in range(MOST_PHOTOS)]
+        """Each photo that can be opened, with its picture and the plates that were located. The rest are logged.
+
+        More than `most` photos are thinned out evenly.
+        """
+        if len(photos) > most:
+            _log.warning("using %d of the %d pictures, evenly spread", most, len(photos))
+            photos = [photos[at * len(photos) // most] for at in range(most)]
         for photo in tqdm(photos, "locating plates", leave=False, disable=None):
             try:
                 image = load_image(photo.path)
@@ -110,7 +113,8 @@ class PlateLocator:
 
 def _has_shape_of_crop(image: np.ndarray) -> bool:
     height, width = image.shape[:2]
-    return width / height > (_SMALL_CROP_SHAPE if width < _SMALL_CROP_WIDTH else _CROP_SHAPE)
+    least_shape = _SMALL_CROP_SHAPE if width < _SMALL_CROP_WIDTH else _CROP_SHAPE
+    return height <= _HIGHEST_CROP and width / height > least_shape
 
 
 def _layout_of(reading: Reading, text_format: TextFormat) -> str:
@@ -123,7 +127,7 @@ def _layout_of(reading: Reading, text_format: TextFormat) -> str:
 def patches_of(photos: Sequence[LabelledPhoto], recognizer: PlateRecognizer | None) -> list[PlateSample]:
     """A small picture of each plate that has a text. A crop gives two: as it came, and straightened."""
     patches = []
-    for _, image, located in PlateLocator(recognizer).locate_all(photos):
+    for _, image, located in PlateLocator(recognizer).locate_all(photos, _MOST_PHOTOS):
         for plate in (each for each in located if each.text):
             is_loose = plate.is_box or plate.is_crop
             patches.append(_cut_out(plate, margin=0 if is_loose else _MARGIN))

@@ -7,15 +7,17 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from sdk.plates.chinese import TWO_ROWS
 from sdk.text.format import ONE_ROW
 from sdk.vision.geometry import frame_of
 from trainers.datasets.plate_corpus import PlateSample
 from trainers.synthesis import plate_trim as trim
+from trainers.synthesis.chance import pick
 from trainers.synthesis.dies import HEIGHT, Dies, Foundry
 from trainers.synthesis.european_designs import DESIGNS, MARKS, ODD_PAINTS, OTHERS, Design, without_marks
 from trainers.synthesis.plate_rendering import weather
 from trainers.synthesis.plate_staging import Scenery
-from trainers.synthesis.plate_trim import Box, pick
+from trainers.synthesis.plate_trim import Box
 
 _ONE_ROW_WIDTH = 208  # pixels, for 520 mm
 _TWO_ROW_HEIGHT = 80
@@ -66,7 +68,7 @@ class EuropeanPlates:
         trim.screws(face, rng)
         if rng.random() < 0.35:
             face = weather(face, rng)
-        layout = ONE_ROW if rows == 1 else "two-rows"
+        layout = ONE_ROW if rows == 1 else TWO_ROWS
         return PlateSample(face, frame_of(face), without_marks(text), ground_name, layout, "rendered")
 
     def in_holder(self, plate: PlateSample, rng: Generator) -> PlateSample:

@@ -3,17 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from string import ascii_uppercase, digits
 
 from sdk.errors import DataError
+from sdk.plates.chinese import TWO_ROWS
 from sdk.text.format import Pattern, Row, TextFormat
 from trainers.datasets.plate_labels import tidy
 from trainers.synthesis.european_designs import ACCENTED, DESIGNS, ODD_PAINTS, Design, without_marks
 
-TWO_ROWS = "two-rows"
-
 _LAYOUTS = {TWO_ROWS: (Row((0.0, 0.0, 1.0, 0.56), 0.46), Row((0.0, 0.44, 1.0, 1.0), 0.54))}
 _KIND = "ordinary"
+# Labels do not say what plates look like, so they get every paint, and every shape from America's to Europe's.
+_ANY_LOOK = Design("", 1, "", paints=ODD_PAINTS, band=0.2, heading=0.5, shape=(2.0, 4.8))
 _SYMBOLS = "ldxu"
 _ILLEGAL_PRIORS = 0.05, 0.5  # the least and the most
 _ENOUGH_TO_SPOT_SLIPS = 100  # among so many different texts, a pattern seen once is more likely a typing slip
@@ -49,9 +51,7 @@ def learn_country(
     letters = "".join(character for character in alphabet if character not in digits)
     latin = "".join(letter for letter in letters if letter in ascii_uppercase)
     templates = _given_templates(patterns, alphabet) if patterns else _common_templates(texts)
-    design = Design(
-        "", 1, " | ".join(templates), latin or letters, districts=letters, paints=ODD_PAINTS, band=0.2, heading=0.5
-    )
+    design = replace(_ANY_LOOK, templates=" | ".join(templates), letters=latin or letters, districts=letters)
     is_legal = text_format([design], alphabet, 1).is_legal
     strays = [text for text in texts if not is_legal(text)]
     if patterns and len(strays) > len(texts) / 2:
