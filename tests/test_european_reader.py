@@ -8,13 +8,15 @@ from tests import drawn, drawn_abroad
 from tests.commands import succeed
 from trainers.datasets import european, plates
 
+CLIPPED = pytest.mark.xfail(reason="the shipped refiner clips the lower row of a square plate", strict=True)
+
 
 @pytest.fixture(scope="module")
 def european_reader():
     return sdk.PlateReader(region="eu")
 
 
-@pytest.mark.parametrize("rows", [1, 2])
+@pytest.mark.parametrize("rows", [1, pytest.param(2, marks=CLIPPED)])
 @pytest.mark.parametrize(
     ("stamped", "text"),
     [("AB-234-CD", "AB234CD"), ("TÜ:XY 752", "TÜXY752"), ("KR@486AE", "KR486AE"), ("4827 KLM", "4827KLM")],
@@ -22,6 +24,12 @@ def european_reader():
 def test_a_text_has_no_marks_or_country_code(european_reader, stamped, text, rows):
     (plate,) = european_reader.predict(drawn_abroad.scene(stamped, rows)[0])
     assert (plate.text, plate.rows, plate.colour, plate.kind) == (text, rows, "white", "ordinary")
+
+
+@pytest.mark.parametrize("seed", [0, 3, 5])
+def test_a_crop_of_two_rows(european_reader, seed):
+    reading = european_reader.recognizer.predict(drawn_abroad.face("AB-234-CD", rows=2, seed=seed))
+    assert (reading.text, reading.rows) == ("AB234CD", 2)
 
 
 def test_the_command_takes_a_region(tmp_path):

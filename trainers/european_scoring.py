@@ -15,6 +15,9 @@ from trainers.synthesis.european_designs import DESIGNS, OTHERS
 from trainers.synthesis.european_plates import EuropeanPlates
 from trainers.synthesis.plate_staging import Scenery, swap_plate
 
+# A plate that ends at the picture's edge may go on beyond it, so even the clearest such read stays under 0.9.
+FIXED_WEIGHTS = {"at_edge": -4.5}
+
 _RENDERED = 1500
 _POLISH_COPIES = 12  # each gets other covers and cameras
 

@@ -35,8 +35,16 @@ def of_place(corners: np.ndarray, score: float, width: int, height: int, scale: 
     return {
         "unlike_a_plate": _surprise(score),
         "out_of_frame": min(share_outside(region(corners, *_CHARACTERS), width, height) / _ONE_CHARACTER, 1.0) ** 0.5,
+        "at_edge": float(_ends_at_one_edge(corners, width)),
         "small": max(math.log(_CLEAR_WIDTH / max(sides(corners)[0] * scale, 1)), 0.0),
     }
+
+
+def _ends_at_one_edge(corners: np.ndarray, width: int) -> bool:
+    """Where texts vary in length, what is left of a cut plate looks whole. A crop reaches both edges."""
+    across = corners[:, 0].tolist()
+    reach = _ONE_CHARACTER / 2 * (max(across) - min(across))
+    return (min(across) < reach) != (max(across) > width - reach)
 
 
 def _surprise(probability: float) -> float:
