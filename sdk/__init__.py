@@ -15,7 +15,7 @@ from sdk.vision.classifier import CatClassifier, CifarClassifier, Classifier, Di
 from sdk.vision.detector import Detector
 from sdk.vision.signs import SignDetector
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CatClassifier",
     "CifarClassifier",

@@ -51,7 +51,6 @@ class ModelSpec:
     traits: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the classes of each side question, in order
     scan: Scan | None = None
     text: TextFormat | None = None
-    companion: str | None = None  # the shipped model that this one hands over to
     thresholds: dict[str, float] = field(default_factory=dict)
     calibration: dict[str, float] = field(default_factory=dict)
     confidence: dict[str, float] = field(default_factory=dict)  # the weight of each name of evidence
