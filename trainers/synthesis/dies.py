@@ -50,7 +50,7 @@ class Dies(ABC):
 
     def _with_accent(self, character: str) -> np.ndarray | None:
         """A plate has no room above its capitals, so a letter is squeezed under its accent."""
-        base, *accents = unicodedata.normalize("NFD", character)
+        base, *accents = list(unicodedata.normalize("NFD", character))
         if len(accents) != 1 or accents[0] not in _ACCENTS:
             return self._cut(character)
         letter = self._cut(base)

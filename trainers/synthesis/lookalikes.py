@@ -87,7 +87,7 @@ def page(_: Sequence[np.ndarray], rng: Generator) -> np.ndarray:
 
 def _ground(images: Sequence[np.ndarray], rng: Generator) -> np.ndarray:
     """Real texture: a strip along the edge of one of the pictures, which seldom shows its subject."""
-    image = np.rot90(outliers.pick(images, rng), rng.integers(4))
+    image = np.rot90(outliers.pick(images, rng), int(rng.integers(4)))
     return cv2.resize(np.ascontiguousarray(image[: max(len(image) // 3, 1)]), (_SIDE, _SIDE))
 
 

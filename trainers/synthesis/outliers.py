@@ -16,7 +16,7 @@ _SIDE = 96
 
 def pick(images: Sequence[np.ndarray], rng: Generator) -> np.ndarray:
     """Any one of the pictures."""
-    return images[rng.integers(len(images))]
+    return images[int(rng.integers(len(images)))]
 
 
 def parts_of(others: Sequence[np.ndarray], smallest: float) -> MakeOutlier:

@@ -12,7 +12,7 @@ from sdk.text.format import Pattern, Row, TextFormat
 from trainers.datasets.plate_labels import tidy
 from trainers.synthesis.european_designs import ACCENTED, DESIGNS, ODD_PAINTS, Design, without_marks
 
-_LAYOUTS = {TWO_ROWS: (Row((0.0, 0.0, 1.0, 0.56), 0.46), Row((0.0, 0.44, 1.0, 1.0), 0.54))}
+_LAYOUTS: dict[str, tuple[Row, ...]] = {TWO_ROWS: (Row((0.0, 0.0, 1.0, 0.56), 0.46), Row((0.0, 0.44, 1.0, 1.0), 0.54))}
 _KIND = "ordinary"
 # Labels do not say what plates look like, so they get every paint, and every shape from America's to Europe's.
 _ANY_LOOK = Design("", 1, "", paints=ODD_PAINTS, band=0.2, heading=0.5, shape=(2.0, 4.8))

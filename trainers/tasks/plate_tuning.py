@@ -51,8 +51,7 @@ class TuningTask(OwnPlatesTask):
             raise DataError(f"most labels in {place}, such as {strays[0]}, are no Chinese plates; {remedy}")
         check_characters(photos, shipped.text_format, remedy)
         self._rendered = ChinesePlates()
-        # The shipped companion has not seen this site, so the tuned network takes its own second looks.
-        spec = replace(shipped.model.spec, companion=None, provenance={})
+        spec = replace(shipped.model.spec, provenance={})
         super().__init__(spec, *split_by_text(patches_of(photos, shipped)))
 
     def rendered(self, rng: Generator) -> PlateSample:
