@@ -1,7 +1,7 @@
 """Labelled photos, changed to the conditions under which plate readers fail."""
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,15 +25,22 @@ Change = Callable[[np.ndarray, np.ndarray, Generator], Changed]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declare the arguments of `conditions`."""
+    """Declare the arguments of `conditions`, and of `hazards`."""
     parser.add_argument("model", nargs="?", default="plates", metavar="MODEL")
     parser.add_argument("--data", type=Path, required=True, metavar="SET", help="photos labelled with text and corners")
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
     """Score the reader under each condition."""
+    return score_conditions(options, NAMES, cases)
+
+
+def score_conditions(
+    options: argparse.Namespace, names: Iterable[str], cases_of: Callable[[list[LabelledPhoto], str], Iterator[Case]]
+) -> dict[str, Any]:
+    """A set of results for each name, on the cases that `cases_of` makes of the photos."""
     reader, photos = open_model(options.model, options.device, options.threads), plates.read(options.data)
-    tallies = {name: score_plates(reader, cases(photos, name)) for name in NAMES}
+    tallies = {name: score_plates(reader, cases_of(photos, name)) for name in names}
     return {**identity(reader), "sets": [{"name": name, **tally.summary()} for name, tally in tallies.items()]}
 
 

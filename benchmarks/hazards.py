@@ -7,20 +7,19 @@ import argparse
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.accuracy import Case, score_plates
-from benchmarks.conditions import Change, Changed, main_plates, placed, reframe
-from benchmarks.models import identity, open_model
+from benchmarks.accuracy import Case
+from benchmarks.conditions import Change, Changed, add_arguments, main_plates, placed, reframe, score_conditions
 from sdk.vision.geometry import bounding_box, frame_of, rectangle, region, sides
 from sdk.vision.rectify import warp
-from trainers.datasets import plates
 from trainers.datasets.plates import LabelledPhoto
+
+__all__ = ["add_arguments", "run"]
 
 Painter = Callable[[np.ndarray, tuple[int, int], Generator], None]  # draws on a BGRA plate, near a character's middle
 
@@ -29,17 +28,9 @@ _CHARACTER_MIDDLES = 37, 94, 173, 230, 287, 344, 401
 _TRIES = 3  # of each cover or cut on each photo
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declare the arguments of `hazards`."""
-    parser.add_argument("model", nargs="?", default="plates", metavar="MODEL")
-    parser.add_argument("--data", type=Path, required=True, metavar="SET", help="photos labelled with text and corners")
-
-
 def run(options: argparse.Namespace) -> dict[str, Any]:
     """Score the reader under each hazard."""
-    reader, photos = open_model(options.model, options.device, options.threads), plates.read(options.data)
-    tallies = {name: score_plates(reader, cases(photos, name)) for name in HAZARDS}
-    return {**identity(reader), "sets": [{"name": name, **tally.summary()} for name, tally in tallies.items()]}
+    return score_conditions(options, HAZARDS, cases)
 
 
 def cases(photos: list[LabelledPhoto], hazard: str) -> Iterator[Case]:

@@ -47,5 +47,6 @@ def read_with_others(folder: Path) -> tuple[LabelledPictures, Sequence[ImageLike
 
 def split_of(folder: Path, split: Split) -> Path:
     """A folder that is split already must not yield the classes "train" and "test"."""
-    is_split = any(each.is_dir() and not is_clutter(each.name) for each in folder.glob("train/*"))
+    inside = (each for half in {"train", split} for each in folder.glob(f"{half}/*"))
+    is_split = any(each.is_dir() and not is_clutter(each.name) for each in inside)
     return folder / split if is_split else folder
