@@ -1,7 +1,7 @@
 """Reading a plate's text, colour and kind from a crop, with no segmentation."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -154,6 +154,8 @@ class PlateRecognizer:
 
     def _reading(self, attempt: _Attempt) -> Reading:
         look = average(attempt.looks, self.text_format)
+        if _is_grey(attempt.crop):  # in which a blue plate looks black, and a green one white
+            look = replace(look, traits=look.traits | {"colour": {"unknown": 1.0}})
         signs = evidence.of_reading(look, attempt.looks, self.text_format)
         colour = look.likeliest("colour")
         return Reading(
@@ -170,3 +172,8 @@ class PlateRecognizer:
     def _refiner(self) -> Refiner:
         """Opened at the first doubt, which many programs never meet."""
         return Refiner(Model(None, "plate-refiner", device=self.device, threads=self.model.threads))
+
+
+def _is_grey(crop: np.ndarray) -> bool:
+    middle_row = crop[len(crop) // 2].tobytes()
+    return middle_row[0::3] == middle_row[1::3] == middle_row[2::3]

@@ -11,8 +11,13 @@ _LEAST_RANGE = 0.01  # outputs that hardly vary would make any rounding look lar
 
 def largest_difference(expected: list[np.ndarray], found: list[np.ndarray]) -> float:
     """The largest difference, as a share of its output's range. It is infinite if either holds a NaN."""
-    shares = [np.abs(a - b).max() / max(np.ptp(a), _LEAST_RANGE) for a, b in zip(expected, found, strict=True)]
+    shares = [np.abs(a - b).max() / _range_of(a) for a, b in zip(expected, found, strict=True)]
     return float(np.nan_to_num(np.max(shares), nan=np.inf))
+
+
+def _range_of(output: np.ndarray) -> float:
+    """A single value, such as one picture's one logit, spans nothing, so it is measured against its own size."""
+    return max(float(np.ptp(output)), _LEAST_RANGE) if output.size > 1 else max(abs(output.item()), 1.0)
 
 
 def run_singly(network: Network, inputs: np.ndarray) -> list[np.ndarray]:

@@ -12,8 +12,10 @@ from trainers.tasks.line_reading import DigitRowTask
 
 def network(spec: ModelSpec) -> keras.Model:
     image = pixels(spec)
-    x = residual(conv(layers.Rescaling(-1 / 255, 1)(image), 32, 5, 2))  # beyond the edge lies paper, which is 0
-    x = residual(residual(conv(x, 64, 3, 2)))
+    ink = layers.Rescaling(-1 / 255, 1)(image)  # beyond the edge lies paper, which is 0
+    # "Same" padding would depend on whether the row's width is even, which GPU runtimes refuse.
+    x = residual(conv(layers.ZeroPadding2D(((1, 2), (1, 2)))(ink), 32, 5, 2, pad=False))
+    x = residual(residual(conv(layers.ZeroPadding2D(((0, 1), (0, 1)))(x), 64, 3, 2, pad=False)))
     x = residual(conv(x, 96, 3, (2, 1)))
     x = conv(layers.Dropout(0.1)(x), 96, (x.shape[1], 1), pad=False)
     x = residual(residual(x, (1, 5)), (1, 5))
