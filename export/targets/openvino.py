@@ -12,6 +12,6 @@ def write(static: onnx.ModelProto, folder: Path, half: bool) -> None:
     openvino = import_openvino()
     model = openvino.Core().read_model(static.SerializeToString())
     openvino.save_model(model, folder / "model.xml", compress_to_fp16=half)
-    # Beside a small network's weights the description is large, and much of it is indentation.
+    # Beside a small network's weights the description is large, and much of it is white space.
     description = folder / "model.xml"
-    description.write_bytes(b"\n".join(line.lstrip() for line in description.read_bytes().splitlines()))
+    description.write_bytes(b"".join(line.lstrip() for line in description.read_bytes().splitlines()))
