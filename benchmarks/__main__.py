@@ -15,7 +15,7 @@ from sdk.cli.running import run_command
 from sdk.files import refuse_existing, write_bytes
 
 # Each is a module here with `add_arguments(parser)` and `run(options)`, and is imported only when it is chosen.
-# `run` gives a dict for --json; its "tables", as {title: rows}, are printed.
+# `run` gives a dict for --json; its "tables", as {title: rows}, are printed, or else its "markdown".
 COMMANDS = {
     "latency": "cold start, percentiles, stages, throughput and memory",
     "jpeg": "time the plate reader on JPEG files of each size, beside OpenCV's decoding alone",
@@ -29,7 +29,7 @@ COMMANDS = {
     "tracking": "score and time the tracker on clips made from photos",
     "videos": "score the tracker on labelled videos from every starting frame, and time it beside decoding alone",
     "runtimes": "size, time and agreement of a model in each runtime that is installed",
-    "sweep": "time each interface on unusual inputs, beside its floor",
+    "sweep": "time each interface on small, usual and very large inputs, beside its floor",
     "folder": "time the command line on a large folder",
     "endurance": "watch the memory over many frames",
 }
@@ -72,7 +72,7 @@ def main(argv: list[str] | None = None) -> None:
     for path in filter(None, (options.json, options.html)):
         refuse_existing(path, options.overwrite)
     result = {"machine": machine.describe(), **import_module(f"benchmarks.{options.command}").run(options)}
-    print(as_text(tables_of(result)))
+    print(result.get("markdown") or as_text(tables_of(result)))
     if options.json:
         write_bytes(options.json, json.dumps(result, indent=1).encode())
     if options.html:

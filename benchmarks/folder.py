@@ -15,7 +15,7 @@ from benchmarks.timing import repeat
 from sdk import PlateReader, SdkError
 from sdk.cli.inputs import expand
 from sdk.cli.running import positive
-from sdk.runtime.devices import usable_cores
+from sdk.runtime.cores import usable_cores
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,23 +1,20 @@
 """`jpeg`: the whole of `predict` on JPEG bytes, beside what `cv2.imdecode` alone takes for them."""
 
 import argparse
-import math
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-import cv2
 import numpy as np
 
 from benchmarks import contest
 from benchmarks.models import SAMPLE, spread_over
+from benchmarks.photos import as_jpeg, resized_photo
 from sdk.cli.inputs import expand
 from sdk.cli.running import positive
 from sdk.media.pictures import load_image
 
 _MEGAPIXELS = 0.3, 1, 2, 5, 12, 16, 48
-_QUALITY = 92
-_NOISE = 3.0  # levels; an enlarged photo is smoother than a camera's, and would decode too quickly
 _TRAILER_BYTES = 1_000_000  # phones append a depth map or a short video
 
 
@@ -40,7 +37,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     trailer, rows = np.random.default_rng(0).bytes(_TRAILER_BYTES), []
     with contest.running(contenders):
         for megapixels in options.megapixels:
-            files = [_as_a_camera_saves_it(photo, megapixels) for photo in photos]
+            files = [as_jpeg(resized_photo(photo, megapixels)) for photo in photos]
             bits = median(8 * len(file) / (megapixels * 1e6) for file in files)
             for name, ending in (f"{megapixels:g} MP", b""), (f"{megapixels:g} MP, trailing data", trailer):
                 outcomes = contest.compete(contenders, [file + ending for file in files], options.rounds)
@@ -54,14 +51,3 @@ def _figures(outcomes: dict[str, list[contest.Outcome]]) -> dict[str, float]:
         pairs = zip(outcomes[contest.OURS], outcomes[other], strict=True)
         figures[f"share of {other}"] = median(ours.milliseconds / theirs.milliseconds for ours, theirs in pairs)
     return figures
-
-
-def _as_a_camera_saves_it(photo: np.ndarray, megapixels: float) -> bytes:
-    scale = math.sqrt(megapixels * 1e6 / (photo.shape[0] * photo.shape[1]))
-    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-    resized = cv2.resize(photo, None, fx=scale, fy=scale, interpolation=method)
-    tile = np.random.default_rng(0).normal(128, _NOISE, (251, 251)).round().astype(np.uint8)
-    height, width = resized.shape[:2]
-    noise = cv2.repeat(tile, height // len(tile) + 1, width // len(tile) + 1)[:height, :width]
-    noisy = cv2.addWeighted(resized, 1, cv2.merge([noise] * 3), 1, -128)
-    return bytes(cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1])

@@ -25,7 +25,7 @@ from sdk.cli.running import positive
 from sdk.errors import DataError
 from sdk.media.pictures import load_image
 from sdk.media.resizing import resize
-from sdk.runtime.devices import usable_cores
+from sdk.runtime.cores import usable_cores
 from sdk.runtime.timing import recording
 from sdk.text.reader import TextReader
 from sdk.vision.rectify import warp

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 import sdk
-from sdk.runtime.devices import usable_cores
+from sdk.runtime.cores import usable_cores
 from sdk.runtime.engine import ort
 
 

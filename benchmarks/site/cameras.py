@@ -11,6 +11,7 @@ import psutil
 from benchmarks.site.footage import FRAMES, RATE, TEXT, Footage
 from benchmarks.site.processes import free_port, listening, serving, wait_until
 from benchmarks.site.receiver import Post, Receiver
+from benchmarks.timing import cpu_seconds_of
 
 _SYSTEM_PYTHON = "/usr/bin/python3"
 _ROUND_SECONDS = FRAMES / RATE
@@ -71,8 +72,8 @@ def _cameras(client: httpx.Client) -> list[dict[str, Any]]:
 def _counters(service: psutil.Process, streamer: psutil.Process, client: httpx.Client) -> dict[str, float]:
     cameras, machine = _cameras(client), psutil.cpu_times()
     return {
-        "service": sum(service.cpu_times()[:2]),
-        "streamer": sum(streamer.cpu_times()[:2]),
+        "service": cpu_seconds_of(service),
+        "streamer": cpu_seconds_of(streamer),
         "machine": sum(machine) - machine.idle - getattr(machine, "iowait", 0),
         "decoded": sum(camera["frames_decoded"] for camera in cameras),
         "dropped": sum(camera["frames_dropped"] for camera in cameras),

@@ -53,9 +53,21 @@ def listening(command: Sequence[object], port: int, log: Path) -> Iterator[psuti
 
 @contextmanager
 def serving(
-    folder: Path, sources: Mapping[str, str], webhook: str | None = None
+    folder: Path, sources: Mapping[str, str] | None = None, webhook: str | None = None, device: str = "auto"
 ) -> Iterator[tuple[psutil.Process, httpx.Client]]:
-    """`serve --site`, with these cameras and its store in `folder`/events."""
+    """`serve`, and a client of it. With `sources`, it runs a site of those cameras, whose store is `folder`/events."""
+    port = free_port()
+    command: list[object] = [sys.executable, "-m", "sdk", "serve", "--port", port, "--device", device]
+    if sources:
+        command += ["--site", _write_site_file(folder, sources, webhook)]
+    with (
+        listening(command, port, folder / "serve.log") as process,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=_PATIENCE_SECONDS, trust_env=False) as client,
+    ):
+        yield process, client
+
+
+def _write_site_file(folder: Path, sources: Mapping[str, str], webhook: str | None) -> Path:
     lines = ['store = "events"']
     if webhook:
         lines.append(f'[[webhooks]]\nurl = "{webhook}"')
@@ -63,10 +75,4 @@ def serving(
         # The same car comes every ten seconds, and is to count as a new one.
         lines.append(f"[cameras.{name}]\nsource = '{source}'\nforget_after = 3")
     (folder / "site.toml").write_text("\n".join(lines), "utf-8")
-    port = free_port()
-    command = sys.executable, "-m", "sdk", "serve", "--site", folder / "site.toml", "--port", port
-    with (
-        listening(command, port, folder / "serve.log") as process,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=_PATIENCE_SECONDS, trust_env=False) as client,
-    ):
-        yield process, client
+    return folder / "site.toml"

@@ -1,63 +1,125 @@
-"""The least that a job could take: decoding, the bare onnxruntime calls, and for a command its libraries' imports."""
+"""The least that a job could take: one decoding and the bare networks, and for a command the start of those."""
 
+import io
 import os
-import statistics
 import subprocess
 import sys
-from collections.abc import Callable
-from functools import partial
+import time
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 
 import cv2
 import numpy as np
 import simplejpeg
+from PIL import Image
 
-from benchmarks.models import Predictor
-from benchmarks.timing import milliseconds
+from benchmarks.sweep.cases import Timing
+from benchmarks.timing import cpu_milliseconds
 from sdk import SdkError
-from sdk.runtime.timing import recording
+from sdk.media import jpeg
+from sdk.media.frame import Frame
+from sdk.media.pictures import open_frame
+from sdk.runtime.timing import NetworkCall, recording
 
-Row = tuple[str, str, float, float]  # the interface, the input, and the milliseconds of the job and of its floor
+Work = Callable[[], object]
 
-
-def network_ms(work: Callable[[], object]) -> float:
-    """The milliseconds that the work spends in onnxruntime."""
-    with recording() as record:
-        work()
-    return 1000 * sum(call.seconds for call in record.calls)
-
-
-def picture_floor(predictor: Predictor, encoded: bytes) -> float:
-    """One measurement of the quicker way to decode, and of the networks.
-
-    Those are timed inside `predict`, since what they are given depends on the picture.
-    """
-    decoding = min(
-        milliseconds(cv2.imdecode, np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR),
-        milliseconds(simplejpeg.decode_jpeg, encoded, "BGR"),
-    )
-    return decoding + network_ms(partial(predictor.predict, encoded))
+_FEWEST_ROUNDS, _LEAST_MS = 3, 60  # of each timing
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
+_BARE_START = """
+import sys, numpy, onnxruntime, {modules}
+options = onnxruntime.SessionOptions()
+options.intra_op_num_threads = 1
+sessions = [onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"]) for path in sys.argv[1:]]
+"""
 
 
-def beside_floor(work: Callable[[], object], predictor: Predictor, encoded: bytes) -> tuple[float, float]:
-    """The median milliseconds of the work and of the picture's floor, in turns so that a busy machine slows both."""
-    work()
+def in_turns(work: Work, floor: Work, rounds: int = _FEWEST_ROUNDS) -> Timing:
+    """The least CPU time of each. They take turns, so that a busy machine slows both."""
     totals: list[float] = []
     floors = []
-    while len(totals) < 3 or sum(totals) < 150:
-        totals.append(milliseconds(work))
-        floors.append(picture_floor(predictor, encoded))
-    return statistics.median(totals), statistics.median(floors)
+    while len(totals) < rounds or sum(totals) < _LEAST_MS:
+        totals.append(cpu_milliseconds(work))
+        floors.append(cpu_milliseconds(floor))
+    return min(totals), min(floors)
+
+
+def network_calls(work: Work) -> list[NetworkCall]:
+    """Do the work, and give the calls that it made into onnxruntime."""
+    with recording() as record:
+        work()
+    return record.calls
+
+
+def run_again(calls: Iterable[NetworkCall]) -> None:
+    """The same networks on the same inputs, with nothing around them."""
+    for call in calls:
+        call.model.run_at_once(call.inputs)
+
+
+class PictureFloor:
+    """What `predict` cannot avoid for a picture. Calling it decodes the picture once, and runs the networks."""
+
+    def __init__(self, predict: Callable[[Frame], object], picture: bytes | np.ndarray) -> None:
+        frame = open_frame(picture)
+        self.calls = network_calls(partial(predict, frame))
+        self._decode: Work = lambda: None
+        if isinstance(picture, bytes):
+            self._decode = _quickest_decoding(picture, frame)
+
+    def __call__(self) -> None:
+        self._decode()
+        run_again(self.calls)
+
+
+def _quickest_decoding(encoded: bytes, frame: Frame) -> Work:
+    """A JPEG is decoded only as finely as the predictor came to need. Other formats have no reduced decoding."""
+    if encoded.startswith(jpeg.START):
+        scale = frame.pixels(0).shape[1] / frame.width  # a frame keeps its finest decoding
+        height, width = (int(scale * side) for side in simplejpeg.decode_jpeg_header(encoded)[:2])
+        return partial(simplejpeg.decode_jpeg, encoded, "BGR", min_width=width, min_height=height)
+
+    def with_pillow() -> object:
+        return Image.open(io.BytesIO(encoded)).load()
+
+    def with_opencv() -> object:
+        return cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR)
+
+    return with_pillow if with_opencv() is None else min(with_pillow, with_opencv, key=cpu_milliseconds)
 
 
 def python(*arguments: object) -> str:
-    """The output of a new process, which keeps to one core where it is free to choose."""
-    environment = os.environ | {"OMP_NUM_THREADS": "1"}
-    done = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, env=environment, text=True)
+    """The output of a new process, whose libraries keep to one thread where they are free to choose."""
+    command = sys.executable, *map(str, arguments)
+    done = subprocess.run(command, capture_output=True, env=os.environ | _ONE_THREAD, encoding="utf-8")
     if done.returncode:
-        raise SdkError(f"python {' '.join(map(str, arguments[:3]))} failed: {done.stderr[-300:]}")
+        raise SdkError(f"python {' '.join(command[1:4])} failed: {done.stderr[-300:]}")
     return done.stdout
 
 
-def import_floor(modules: str = "numpy, onnxruntime, cv2") -> float:
-    """The milliseconds of a new process that only imports these."""
-    return min(milliseconds(python, "-c", f"import {modules}") for _ in range(2))
+def command_ms(*arguments: object, rounds: int = 2) -> float:
+    """The least CPU time of `python` with these arguments, and of all the processes that it starts."""
+    times = []
+    for _ in range(rounds):
+        before = _children_seconds()
+        python(*arguments)
+        times.append(1000 * (_children_seconds() - before))
+    return min(times)
+
+
+def start_ms(modules: str, calls: Iterable[NetworkCall]) -> float:
+    """A process that only imports numpy, onnxruntime and these modules, and opens the networks of these calls."""
+    return _start_ms(modules, frozenset(call.model.origin for call in calls))
+
+
+@cache
+def _start_ms(modules: str, files: frozenset[str]) -> float:
+    return command_ms("-c", _BARE_START.format(modules=modules), *files, rounds=3)
+
+
+def _children_seconds() -> float:
+    if sys.platform == "win32":  # which keeps no such total, so the wall clock stands in
+        return time.perf_counter()
+    import resource
+
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

@@ -1,42 +1,90 @@
-"""Training the `folder` recipe on small and on large pictures, and exporting it. This needs the `tensorflow` extra."""
+"""Training a classifier and a detector on small and on large pictures, and exporting them.
+
+This needs the `tensorflow` extra, and the pretrained backbone that the recipes fetch.
+"""
 
 import re
-import tempfile
 from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from benchmarks.models import SAMPLE
-from benchmarks.sweep.floor import Row, import_floor, python
-from benchmarks.sweep.pictures import as_jpeg
-from benchmarks.timing import milliseconds
-from sdk.media.pictures import load_image
+from benchmarks.photos import as_jpeg
+from benchmarks.sweep.calls import on_each_input
+from benchmarks.sweep.cases import SMALL, TENFOLD, Bench, Case, Timing
+from benchmarks.sweep.floor import command_ms, python
+from benchmarks.sweep.pictures import pixels_of
+from benchmarks.timing import cpu_milliseconds
+from sdk import Detector
+from sdk.media.pictures import open_frame
 
-_PICTURES = 60
-_SIZES = {"thumbnail": (320, 180), "4K": (3840, 2160)}
-
-
-def rows(device: str) -> Iterator[Row]:
-    """The trainers report their own times. An epoch's floor is that epoch without its waits for samples."""
-    for picture, size in _SIZES.items():
-        with tempfile.TemporaryDirectory() as folder:
-            data, run = Path(folder, "data"), Path(folder, "run")
-            decoding = _write_classes(data, size)
-            output = python("-m", "trainers", "folder", "--data", data, "--out", run, "--epochs", 2)
-            loading, *_, epoch, waiting = (1000 * float(each) for each in re.findall(r"([\d.]+) s\b", output))
-            yield "trainers, loading", f"{picture}, {_PICTURES} files", loading, _PICTURES * decoding
-            yield "trainers, an epoch", picture, epoch, epoch - waiting
-            exporting = milliseconds(python, "-m", "export", run, "--out", f"{folder}/model.onnx")
-            yield "export", picture, exporting, import_floor("keras, tf2onnx, onnxruntime, cv2")
+_TABLE = "`python -m trainers`"
+_PICTURES = 24
+_OPTIONS = {"folder": ("--size", 64), "detector": ("--size", 320)}
+_CAR_BOX = 0.5, 0.535, 0.555, 0.765  # the sample's, as YOLO's centre and size
 
 
-def _write_classes(data: Path, size: tuple[int, int]) -> float:
-    """Returns the milliseconds that one picture takes to decode."""
-    photo = cv2.resize(load_image(SAMPLE), size)
+def cases(bench: Bench) -> Iterator[Case]:
+    """The trainers report their own times, which are by the clock. The detector that comes out is timed too."""
+    train, export = cache(partial(_train, bench.folder)), cache(partial(_export, bench.folder))
+
+    def time_part(recipe: str, size: str, part: str) -> Timing:
+        return train(recipe, size)[part]
+
+    def time_export(recipe: str) -> Timing:
+        train(recipe, SMALL)
+        return export(recipe), _import_ms()
+
+    def open_detector() -> Detector:
+        time_export("detector")
+        return Detector(bench.folder / "detector.onnx", device=bench.device, threads=1)
+
+    for recipe in _OPTIONS:
+        for size in SMALL, TENFOLD:
+            for part in "loading", "an epoch":
+                yield Case(_TABLE, f"`{recipe}`, {part}", size, partial(time_part, recipe, size, part))
+        yield Case(_TABLE, f"`{recipe}`, its export", SMALL, partial(time_export, recipe))
+    yield from on_each_input("`Detector`", open_detector, "car")
+
+
+def _train(folder: Path, recipe: str, size: str) -> dict[str, Timing]:
+    """Loading's floor is one decoding of each picture, and an epoch's is that epoch without its waits for samples."""
+    data = folder / f"{recipe} {size} data"
+    sample = _write_data(data, size, has_boxes=recipe == "detector")
+    options = "--data", data, "--out", folder / f"{recipe} {size}", "--epochs", 2, *_OPTIONS[recipe]
+    printed = python("-m", "trainers", recipe, *options)
+    loading, *_, epoch, waiting = (1000 * float(each) for each in re.findall(r"([\d.]+) s\b", printed))
+    scale = _OPTIONS[recipe][1] / open_frame(sample).height
+    decoding = min(cpu_milliseconds(open_frame(sample).pixels, scale) for _ in range(5))
+    return {"loading": (loading, _PICTURES * decoding), "an epoch": (epoch, epoch - waiting)}
+
+
+def _write_data(data: Path, size: str, has_boxes: bool) -> bytes:
+    """Two class folders, or a YOLO folder. Gives one of its files."""
+    photo, rng = pixels_of("car", size), np.random.default_rng(0)
     for number in range(_PICTURES):
-        encoded = as_jpeg(np.roll(photo[:: (-1) ** number], number, 1))
-        (data / f"class {number % 2}").mkdir(parents=True, exist_ok=True)
-        (data / f"class {number % 2}" / f"{number}.jpg").write_bytes(encoded)
-    return min(milliseconds(cv2.imdecode, np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR) for _ in range(5))
+        shift = number / _PICTURES / 3 - 1 / 6  # of the width
+        picture = np.roll(photo, round(shift * photo.shape[1]), axis=1)
+        picture[: len(photo) // 8] = rng.integers(256, size=3)  # or the trainers would take them for copies
+        encoded = as_jpeg(picture)
+        _write(data / ("images" if has_boxes else f"class {number % 2}") / f"{number}.jpg", encoded)
+        if has_boxes:
+            box = _CAR_BOX[0] + shift, *_CAR_BOX[1:]
+            _write(data / "labels" / f"{number}.txt", " ".join(map(str, (0, *box))).encode())
+            _write(data / "classes.txt", b"car")
+    return encoded
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+
+
+def _export(folder: Path, recipe: str) -> float:
+    return command_ms("-m", "export", folder / f"{recipe} {SMALL}", "--out", folder / f"{recipe}.onnx", rounds=1)
+
+
+@cache
+def _import_ms() -> float:
+    return command_ms("-c", "import keras, tf2onnx, onnxruntime, cv2", rounds=1)

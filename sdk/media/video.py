@@ -17,7 +17,7 @@ import cv2
 from sdk.errors import ImageError, SdkError
 from sdk.media.redaction import redact
 from sdk.media.video_frame import VideoFrame
-from sdk.runtime.devices import usable_cores
+from sdk.runtime.cores import usable_cores
 
 if TYPE_CHECKING:
     import av
