@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdk import SdkError
-from sdk.plates.pattern import PlatePattern, search_key
+from sdk.plates.pattern import PlatePattern, search_key, tidy
 
 
 @pytest.mark.parametrize(
@@ -14,6 +14,13 @@ from sdk.plates.pattern import PlatePattern, search_key
 )
 def test_a_plate_is_found_however_it_is_typed(pattern):
     assert PlatePattern(pattern).matches("粤J35A01")
+
+
+@pytest.mark.parametrize(
+    ("typed", "text"), [("ικυ-1234", "IKY1234"), ("СВ 1234 НР", "CB1234HP"), ("W:123AB", "W123AB")]
+)
+def test_so_is_one_typed_in_greek_or_cyrillic_letters(typed, text):
+    assert tidy(typed) == text and PlatePattern(typed).matches(text)
 
 
 @pytest.mark.parametrize("pattern", ["J3?A01", "*J3?A0", "*J3??A01", "京J35A01", "35B"])

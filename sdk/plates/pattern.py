@@ -6,14 +6,18 @@ import unicodedata
 
 from sdk.errors import SdkError
 
-_SEPARATORS = re.compile(r"[\s\-\u2010-\u2015·•・.\u200b\ufeff]")
+_SEPARATORS = re.compile(r"[\s\-\u2010-\u2015·•・.:\u200b\ufeff]")
+# Greek and Cyrillic plates use only the capitals that look Latin, and their owners type them on their own keyboards.
+_GREEK_TO_LATIN = str.maketrans("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "ABEZHIKMNOPTYX")
+_CYRILLIC_TO_LATIN = str.maketrans("АВЕКМНОРСТУХІ", "ABEKMHOPCTYXI")
 _LOOK_ALIKES = str.maketrans("OI", "01")
 _LONGEST_PATTERN = 32
 
 
 def tidy(typed: str) -> str:
     """A plate as the reader spells it, from one as people type it: `粤b·１２345` gives `粤B12345`."""
-    return _SEPARATORS.sub("", unicodedata.normalize("NFKC", typed)).upper()
+    capitals = _SEPARATORS.sub("", unicodedata.normalize("NFKC", typed)).upper()
+    return capitals.translate(_GREEK_TO_LATIN).translate(_CYRILLIC_TO_LATIN)
 
 
 def search_key(text: str) -> str:
