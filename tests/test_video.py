@@ -85,6 +85,19 @@ def test_a_file_that_is_cut_short_gives_its_frames_and_says_so(tmp_path, name):
     assert len(found) > 60 and "it ends at 6." in message
 
 
+@pytest.mark.parametrize("name", ["a.ts", "a.m2ts"])
+def test_so_does_an_mpeg_ts_file_though_it_states_no_length(tmp_path, name):
+    path = encode(tmp_path / name, textured(20))
+    whole, between_frames = path.read_bytes(), packet_places(path)[15][0]
+    for kept in 5, 100, 187:  # bytes of the next frame, which leave those before it unharmed
+        path.write_bytes(whole[: between_frames + kept])
+        found, message = read_damaged(path)
+        assert len(found) == 15 and "cut off at 1.4 s" in message
+    for content in whole, whole[100:], whole + bytes(1000):
+        path.write_bytes(content)
+        assert times(path)[-1] > 1
+
+
 def test_an_mp4_without_its_index_names_the_cause(tmp_path):
     path = encode(tmp_path / "a.mp4", textured(20))
     path.write_bytes(path.read_bytes()[: int(0.85 * path.stat().st_size)])

@@ -48,10 +48,10 @@ def camera(tmp_path):
     port = free_port()
 
     @contextmanager
-    def showing(text):
+    def showing(text, password=PASSWORD):
         picture = save(tmp_path / "frame.jpg", draw_scene(text))
         with subprocess.Popen(
-            [SYSTEM_PYTHON, Path(__file__).with_name("rtsp_server.py"), str(port), picture, PASSWORD]
+            [SYSTEM_PYTHON, Path(__file__).with_name("rtsp_server.py"), str(port), picture, password]
         ) as server:
             try:
                 wait_until(lambda: is_listening(port))
@@ -139,6 +139,29 @@ def test_a_refused_login_is_named_and_not_tried_again_soon(camera, caplog):
         assert (source.state, source.reconnects) == ("retrying", 0) and "password" in source.cause
     assert "300 s" in caplog.text and "wr0ngword" not in caplog.text + source.cause + source.name
     assert source.state == "stopped"
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("admin:pa/s?s@cam/1?a=b", "admin:pa%2Fs%3Fs@cam/1?a=b"),
+        ("admin:123#@cam:554", "admin:123%23@cam:554"),
+        ("admin:p@s%20s#1@cam/1", "admin:p%40s%20s%231@cam/1"),
+        ("cam:554/live?user=a@b", None),
+        ("[::1]/live@1", None),
+        ("admin:word@cam/live@1", None),
+        ("admin:pa/ss@cam/live@1", None),
+    ],
+)
+def test_a_password_is_encoded_only_where_its_host_is_beyond_doubt(typed, meant):
+    assert video._with_login_encoded(f"rtsp://{typed}") == f"rtsp://{meant or typed}"
+
+
+def test_a_password_may_be_typed_as_it_is(camera):
+    address, showing = camera
+    with showing(TEXT, "p@ss#1/?"), receiving(address.replace(PASSWORD, "p@ss#1/?")) as source:
+        wait_until(lambda: source.frames_decoded or source.cause)
+        assert source.state == "running" and "ss" not in source.name
 
 
 def test_a_closed_port_and_a_wrong_path_are_named(camera):

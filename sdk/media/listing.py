@@ -4,18 +4,25 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from sdk.media.pictures import SUFFIXES
-from sdk.media.video import VIDEO_SUFFIXES
+PICTURE_SUFFIXES = frozenset(
+    [".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".bmp", ".tif", ".tiff", ".gif"]
+    + [".ppm", ".pgm", ".pbm", ".heic", ".heif"]
+    + [".jxl"]  # not read, but a photo in a folder must be refused aloud
+)
+_VIDEO_SUFFIXES = frozenset(
+    [".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".wmv", ".asf", ".3gp", ".mpg", ".mpeg", ".vob", ".ogv"]
+    + [".ts", ".mts", ".m2ts", ".dav", ".h264", ".264", ".h265", ".265", ".hevc", ".mjpg", ".mjpeg"]
+)
 
 
 def is_picture(path: str | Path) -> bool:
     """Whether the name ends as a picture's does."""
-    return os.path.splitext(path)[1].lower() in SUFFIXES
+    return os.path.splitext(path)[1].lower() in PICTURE_SUFFIXES
 
 
 def is_video(path: str | Path) -> bool:
     """Whether the name ends as a video's does."""
-    return os.path.splitext(path)[1].lower() in VIDEO_SUFFIXES
+    return os.path.splitext(path)[1].lower() in _VIDEO_SUFFIXES
 
 
 def is_clutter(name: str) -> bool:

@@ -16,6 +16,7 @@ import numpy as np
 from sdk.errors import ImageError
 from sdk.media import jpeg
 from sdk.media.frame import ArrayFrame, Frame
+from sdk.media.listing import PICTURE_SUFFIXES
 from sdk.media.pixels import check_size, explain_decoding_errors, from_array, turn_upright
 
 if TYPE_CHECKING:
@@ -24,11 +25,7 @@ if TYPE_CHECKING:
 Encoded: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 ImageLike: TypeAlias = "Encoded | PIL.Image.Image | np.ndarray | Frame"
 
-SUFFIXES = frozenset(
-    [".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".bmp", ".tif", ".tiff", ".gif"]
-    + [".ppm", ".pgm", ".pbm", ".heic", ".heif"]
-    + [".jxl"]  # not read, but a photo in a folder must be refused aloud
-)
+SUFFIXES = PICTURE_SUFFIXES
 
 
 def open_frame(image: ImageLike) -> Frame:

@@ -22,10 +22,6 @@ from sdk.runtime.cores import usable_cores
 if TYPE_CHECKING:
     import av
 
-VIDEO_SUFFIXES = frozenset(
-    [".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".wmv", ".asf", ".3gp", ".mpg", ".mpeg", ".vob", ".ogv"]
-    + [".ts", ".mts", ".m2ts", ".dav", ".h264", ".264", ".h265", ".265", ".hevc", ".mjpg", ".mjpeg"]
-)
 State = Literal["connecting", "running", "retrying", "ended", "failed", "stopped"]
 Kind = Literal["file", "pipe", "device", "address"]
 
@@ -69,6 +65,22 @@ def check_source(source: str | os.PathLike[str]) -> Kind:
     raise ImageError(f"{problem}; expected a video file, a camera's number or an address such as rtsp://HOST/PATH")
 
 
+def _with_login_encoded(source: str) -> str:
+    """An RTSP address whose password may hold / # or ? as it is typed, in the form that FFmpeg needs.
+
+    An address that makes sense as it stands is left so, since a wrong guess would send the login to another host.
+    """
+    typed = re.fullmatch(r"(rtsps?://)([^/?#]*:[^/?#]*)([/?#][^@]*)@([^@]+)", source)
+    if not typed:
+        return source
+    scheme, authority, rest_of_password, host_and_path = typed.groups()
+    has_host_and_port = re.fullmatch(r"(.*@)?(\[.*\]|[^:@]+)(:\d+)?", authority)
+    if has_host_and_port and not rest_of_password.startswith("#"):  # RTSP has no use for a fragment
+        return source
+    login = re.sub("[/?#@]", lambda character: f"%{ord(character[0]):02X}", authority + rest_of_password)
+    return f"{scheme}{login}@{host_and_path}"
+
+
 class VideoSource:
     """The frames of a video file, a pipe (`-` is standard input), a camera's number or a stream's address.
 
@@ -83,7 +95,7 @@ class VideoSource:
     """
 
     def __init__(self, source: str | os.PathLike[str], *, threads: int | None = None) -> None:
-        self._source = os.fspath(source).removeprefix("file://")
+        self._source = _with_login_encoded(os.fspath(source).removeprefix("file://"))
         self._kind = check_source(self._source)
         self._threads = threads or min(usable_cores(), _MOST_THREADS)
         self._stop = threading.Event()
@@ -193,7 +205,7 @@ class VideoSource:
         if not self.frames_decoded:
             hint = "; an MP4 whose index is at its end cannot be read from a pipe" if self._kind == "pipe" else ""
             raise ImageError(f"{self.name} is no video that can be decoded: it gave no frame{hint}")
-        self.damage = recording.damage()
+        self.damage = recording.damage(self._source if self._kind == "file" else None)
         if self.damage:
             raise DamagedVideoError(f"{self.name} is damaged: {'; '.join(self.damage)}. The rest was read")
 

@@ -1,8 +1,10 @@
 """Decoding through PyAV: a recording to its end whatever its damage, and a live stream with the least delay."""
 
 import math
+import os
 import time
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 import av
@@ -17,6 +19,8 @@ _END_TOLERANCE = 0.5  # seconds by which a whole recording may fall short of its
 _HOLE_BYTES, _HOLE_SECONDS = 1024, 0.25  # between two packets; both at once mean that the demuxer passed over damage
 _SAME_DAMAGE = 1.0  # seconds between faults that are told as one
 _MOST_PLACES_TOLD = 5
+_TS_STARTS = b"\x47" * 4  # the sync bytes of the last few MPEG-TS packets
+_TS_STRIDES = {188: 188, 192: 188, 204: 204}  # bytes between two of them, and from the last to the end of a whole file
 _WAIT = 0.002  # seconds; a packet that takes longer to read had not arrived yet
 _MOST_LATE, _MOST_UNRESTED = 1.0, 3.0  # seconds
 
@@ -37,13 +41,34 @@ def video_stream(container: InputContainer) -> av.VideoStream | None:
     return stream if isinstance(stream, av.VideoStream) and stream.codec_context is not None else None
 
 
+def _seconds(ticks: int | None, time_base: Fraction | None) -> float:
+    """A stamp or a duration; 0 if it is unknown. Multiplying by the fraction itself takes ten times as long."""
+    return ticks * time_base.numerator / time_base.denominator if ticks and time_base else 0.0
+
+
+def _ends_inside_a_packet(path: str) -> bool:
+    """Whether an MPEG-TS file was cut. It states no length, but its packets have one size and start with one byte."""
+    with open(path, "rb") as file:
+        file.seek(max(os.path.getsize(path) - (len(_TS_STARTS) + 1) * max(_TS_STRIDES), 0))
+        tail = file.read()
+
+    def has_packets(stride: int, last_length: int) -> bool:
+        return tail[-last_length::-stride].startswith(_TS_STARTS)
+
+    if any(has_packets(stride, length) for stride, length in _TS_STRIDES.items()):
+        return False
+    # A file that ends with anything else, such as a recorder's index or padding, is not known to be cut.
+    return any(has_packets(stride, length) for stride in _TS_STRIDES for length in range(1, stride + 1))
+
+
 class Recording:
-    """The frames of a file or pipe. Damage is passed over, and `damage()` then says where it was."""
+    """The frames of a file or pipe. Damage is passed over, and `damage` then says where it was."""
 
     def __init__(self, container: InputContainer, stream: av.VideoStream, threads: int) -> None:
         self._container, self._stream = container, stream
         stream.codec_context.thread_type = "AUTO"
         stream.codec_context.thread_count = threads
+        self._time_base = stream.time_base
         self._interval = 1 / float(stream.guessed_rate or _USUAL_RATE)
         self._time = -self._interval  # of the latest frame
         self._offset: float | None = None  # from a frame's stamp to its time
@@ -69,8 +94,8 @@ class Recording:
                     self._note_damage()
                 yield VideoFrame(each, self._time)
 
-    def damage(self) -> list[str]:
-        """What could not be read, in words. Ask once the frames have run out."""
+    def damage(self, path: str | None) -> list[str]:
+        """What could not be read, in words. Ask once the frames have run out; `path` is the file, if it is one."""
         told = [
             f"frames were lost or spoilt from {start:.1f} s to {end:.1f} s"
             for start, end in self._damaged[:_MOST_PLACES_TOLD]
@@ -80,6 +105,8 @@ class Recording:
         missing = self._promised_end() - self._reached
         if missing > _END_TOLERANCE + self._interval:
             told.append(f"it ends at {self._time:.1f} s of {self._time + missing:.1f} s")
+        elif path and self._container.format.name == "mpegts" and _ends_inside_a_packet(path):
+            told.append(f"it is cut off at {self._time:.1f} s")
         return told
 
     def _packets(self) -> Iterator[av.Packet | None]:
@@ -92,13 +119,13 @@ class Recording:
                 for packet in self._container.demux():
                     if not packet.size:
                         continue
-                    errors = 0
-                    stamp = float((packet.pts or packet.dts or 0) * (packet.time_base or 0))
+                    errors, time_base = 0, packet.time_base
+                    stamp = _seconds(packet.pts or packet.dts, time_base)
                     if can_hide_holes and packet.pos is not None:
                         if packet.pos - next_byte > _HOLE_BYTES and stamp - self._reached > _HOLE_SECONDS:
                             self._note_damage()
                         next_byte = packet.pos + packet.size
-                    self._reached = max(self._reached, stamp + float((packet.duration or 0) * (packet.time_base or 0)))
+                    self._reached = max(self._reached, stamp + _seconds(packet.duration, time_base))
                     if packet.stream_index == self._stream.index:
                         if packet.is_corrupt and self._container.format.name != "mpegts":  # flagged at every join
                             self._note_damage()
@@ -113,11 +140,11 @@ class Recording:
 
     def _time_of(self, decoded: av.VideoFrame) -> float:
         following = self._time + self._interval
-        if decoded.pts is None or not self._stream.time_base:  # raw streams have no stamps
+        if decoded.pts is None or not self._time_base:  # raw streams have no stamps
             return following
-        stamp = float(decoded.pts * self._stream.time_base)
+        stamp = _seconds(decoded.pts, self._time_base)
         if self._offset is None:
-            start = float((self._stream.start_time or 0) * self._stream.time_base)
+            start = _seconds(self._stream.start_time, self._time_base)
             self._offset = -start if stamp - start > _CLOCK_RESTART else -stamp  # the first second may be lost
         if stamp + self._offset < self._time - _CLOCK_RESTART:
             self._offset = following - stamp
@@ -134,9 +161,9 @@ class Recording:
         """The last stamp that the header promises; 0 for formats in which FFmpeg only estimates it."""
         stream, formats = self._stream, self._container.format.name.split(",")
         if "mp4" in formats:
-            return float(((stream.start_time or 0) + (stream.duration or 0)) * (stream.time_base or 0))
+            return _seconds((stream.start_time or 0) + (stream.duration or 0), self._time_base)
         if "avi" in formats and stream.frames < 2**30:  # what a writer puts when it cannot know
-            return float(stream.frames * (stream.time_base or 0))
+            return _seconds(stream.frames, self._time_base)
         if "matroska" in formats or "flv" in formats:
             return (self._container.duration or 0) / av.time_base
         return 0.0
@@ -180,7 +207,7 @@ def live_frames(container: InputContainer, stream: av.VideoStream) -> Iterator[a
     got_at = asked_at = time.monotonic()
     for packet in container.demux(stream):
         decoding, got_at = asked_at - got_at, time.monotonic()
-        stamp = None if packet.pts is None else float(packet.pts * (packet.time_base or 0))
+        stamp = None if packet.pts is None else _seconds(packet.pts, packet.time_base)
         backlog.note(stamp, got_at - asked_at, decoding)
         # Packets can be dropped at any time, but decoding can resume only at a keyframe.
         is_skipping = backlog.is_late or (not packet.is_keyframe and (is_skipping or backlog.is_flooded))
