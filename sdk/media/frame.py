@@ -18,11 +18,6 @@ class Frame(ABC):
         The array's shape tells the scale that came. It is kept for the next call, and must not be written to.
         """
 
-    def region(self, box: tuple[int, int, int, int]) -> np.ndarray:
-        """The BGR pixels in (x0, y0, x1, y1), which lies inside the picture, at full scale. Do not write to them."""
-        left, top, right, bottom = box
-        return self.pixels()[top:bottom, left:right]
-
 
 class ArrayFrame(Frame):
     """A picture that is decoded already."""

@@ -76,9 +76,20 @@ def decode(file: IO[bytes], name: str, index: int) -> np.ndarray:
     check_size(*picture.size, name)
     if _has_deep_colour(picture):
         return _decode_deep_colour(file, picture, index)
-    pixels, orientation = to_bgr(picture), orientation_of(picture)
+    pixels = _decode_plain_webp(file, picture)
+    if pixels is None:
+        pixels = to_bgr(picture)
+    orientation = orientation_of(picture)
     del picture  # before turning makes another copy
     return turn_upright(pixels, orientation)
+
+
+def _decode_plain_webp(file: IO[bytes], picture: Image.Image) -> np.ndarray | None:
+    """Through OpenCV, if it is a still and opaque WebP. Pillow treats each as an animation, and takes twice as long."""
+    if picture.format != "WEBP" or picture.mode != "RGB" or getattr(picture, "is_animated", False):
+        return None
+    file.seek(0)
+    return cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
 
 
 def _has_deep_colour(picture: ImageFile.ImageFile) -> bool:

@@ -11,7 +11,7 @@ from sdk.media.pictures import ImageLike, load_image
 from sdk.media.resizing import resize
 from sdk.plates.chinese import CHINESE, PROVINCES
 from sdk.results import Reading
-from sdk.runtime.batching import several
+from sdk.runtime.batching import checked_batch
 from sdk.runtime.model_file import ModelPath, shipped
 from sdk.vision.classifier import Classifier
 
@@ -54,7 +54,7 @@ class SegmentingRecognizer:
 
     def predict_batch(self, crops: Iterable[ImageLike]) -> list[Reading]:
         """`predict` for each crop."""
-        return [self.predict(crop) for crop in several(crops)]
+        return [self.predict(crop) for crop in checked_batch(crops)]
 
 
 def segment(plate: np.ndarray) -> list[np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 from sdk.errors import SdkError
 from sdk.media.pictures import ImageLike, open_frame
 from sdk.results import Classification
-from sdk.runtime.batching import chunks, several
+from sdk.runtime.batching import checked_batch, chunks
 from sdk.runtime.model import Model
 from sdk.runtime.model_file import ModelPath
 from sdk.runtime.spec import ModelSpec
@@ -49,7 +49,7 @@ class Classifier:
     def predict_batch(self, images: Iterable[ImageLike], *, top_k: int = 3) -> list[Classification]:
         """What `predict` gives for each picture. They are read a few at a time, so any number fit in memory."""
         width, height = self.model.spec.size
-        batches = chunks(map(self._input_of, several(images)), self.model.batch_size(width * height))
+        batches = chunks(map(self._input_of, checked_batch(images)), self.model.batch_size(width * height))
         return [result for batch in batches for result in self._classify(batch, top_k)]
 
     def _input_of(self, image: ImageLike) -> np.ndarray:

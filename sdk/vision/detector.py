@@ -9,7 +9,7 @@ from sdk.errors import ModelError, SdkError
 from sdk.media.frame import Frame
 from sdk.media.pictures import ImageLike, open_frame
 from sdk.results import Detection
-from sdk.runtime.batching import chunks, several
+from sdk.runtime.batching import checked_batch, chunks
 from sdk.runtime.model import Model
 from sdk.runtime.model_file import ModelPath
 from sdk.runtime.spec import ModelSpec
@@ -52,7 +52,7 @@ class BoxPredictor(ABC):
     def predict_batch(self, images: Iterable[ImageLike]) -> list[list[Detection]]:
         """`predict` for each picture."""
         results = []
-        for frames in chunks(map(open_frame, several(images)), 1 if self.device == "cpu" else _PICTURES_AT_ONCE):
+        for frames in chunks(map(open_frame, checked_batch(images)), 1 if self.device == "cpu" else _PICTURES_AT_ONCE):
             for frame, found in zip(frames, self.detect(frames), strict=True):
                 results.append(found.to_results(self.labels, (frame.width, frame.height)))
         return results
