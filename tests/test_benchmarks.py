@@ -4,8 +4,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from benchmarks import clips, conditions, sweep
+from benchmarks import clips, conditions
 from benchmarks.accuracy import score_plates, score_set
+from benchmarks.models import open_model
+from benchmarks.sweep.pictures import jpeg_of
 from sdk.results import Reading
 from sdk.text.reader import DigitReader
 from tests.commands import ROOT, refusal, succeed
@@ -126,14 +128,20 @@ def test_the_long_runs_in_brief():
     assert "100 frames" in succeed("benchmarks", "endurance", "--count", 100)
 
 
-def test_the_sweep_sets_each_interface_beside_a_floor(monkeypatch, scene):
-    for module in sweep.calls, sweep.commands, sweep.serving:
-        monkeypatch.setattr(module, "unusual_pictures", lambda: [("scene", scene)])
-    monkeypatch.setattr(sweep.commands, "_WORK_MS", 1)
-    monkeypatch.setattr(sweep.commands, "_MOST_FRAMES", 3)
-    rows = sweep.sweep(["python", "command-line", "video", "http"], "cpu")
-    assert {"tracker", "sdk plates", "sdk watch", "POST /plates"} < {row["interface"] for row in rows}
-    assert all(row["ratio"] == row["ms"] / row["floor_ms"] > 0 for row in rows)
+def test_the_sweep_sets_each_interface_beside_a_floor(tmp_path):
+    cells = "`(SignDetector|read digits|search --format csv|POST /plates)`: small|(WebP|draw`): small|car: 360p"
+    printed = succeed("benchmarks", "sweep", "--only", cells, "--json", tmp_path / "result.json")
+    rows = json.loads((tmp_path / "result.json").read_text())["sweep"]
+    assert len(rows) == 7 and all(row["ratio"] == row["ms"] / row["floor_ms"] > 0.5 for row in rows)
+    assert "| `serve` | small |\n|---|---|\n| `POST /plates` | " in printed and "of the 7 timings" in printed
+    assert "--only" in refusal("benchmarks", "sweep", "--only", "no such job")
+
+
+@pytest.mark.parametrize(("name", "subject"), [("plates", "car"), ("sign-detector", "road sign")])
+def test_the_sweeps_pictures_show_what_they_are_named_for(name, subject):
+    predictor = open_model(name)
+    counts = [len(predictor.predict(jpeg_of(subject, each))) for each in ("usual", "10 abreast", "crowd of 50")]
+    assert counts == [1, 10, 50]
 
 
 def test_a_set_with_no_corners_is_refused_for_conditions(tmp_path, scene):

@@ -42,6 +42,8 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
             rows += [_row(case) for case in _cases(interface, bench) if options.only.search(case.name)]
     if not rows:
         raise SdkError(f"no cell fits --only {options.only.pattern!r}; expected one such as 'PlateReader.*: 48 MP'")
+    if sys.dont_write_bytecode:
+        print("note: PYTHONDONTWRITEBYTECODE is set, so commands may compile their code at each start", file=sys.stderr)
     return {"sweep": rows, "markdown": as_markdown(rows)}
 
 

@@ -81,7 +81,8 @@ def _time_format(reader: sdk.PlateReader, kind: str, size: str) -> Timing:
 def _time_batch(reader: sdk.PlateReader, size: str) -> Timing:
     batch = [jpeg_of("car", size)] * _BATCH
     floor = PictureFloor(reader.predict, batch[0])
-    return in_turns(partial(reader.predict_batch, batch), lambda: [floor() for _ in batch])
+    total, floor_of_one = in_turns(partial(reader.predict_batch, batch), floor)
+    return total, _BATCH * floor_of_one
 
 
 def _time_drawing(reader: sdk.PlateReader, size: str) -> Timing:

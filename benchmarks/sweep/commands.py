@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
+from statistics import median
 
 import psutil
 
 from benchmarks.models import open_model
 from benchmarks.site.events import fill_store
 from benchmarks.sweep.cases import SMALL, TENFOLD, USUAL, Bench, Case, Timing
-from benchmarks.sweep.floor import PictureFloor, command_ms, start_ms
+from benchmarks.sweep.floor import PictureFloor, bare_start, commands_in_turns
 from benchmarks.sweep.pictures import jpeg_of
 from benchmarks.sweep.video import ClipFloor, clip_of
 from benchmarks.timing import cpu_milliseconds, cpu_seconds_of
@@ -21,8 +22,10 @@ from sdk.service.database import FILE_NAME
 
 _TABLE = "`python -m sdk`"
 _FILES = {SMALL: 1, USUAL: 50, TENFOLD: 500}
-CLIP_ROUNDS = {USUAL: 1, TENFOLD: 10}
+PLAYS = {USUAL: 1, TENFOLD: 10}  # of the two-second clip
 EVENTS = {SMALL: 1, USUAL: 5_000, TENFOLD: 50_000}
+_ROUNDS = {SMALL: 3, USUAL: 2, TENFOLD: 1}  # a long job evens out its own noise
+_FLOOR_SAMPLES = 20
 _FOLDER_JOBS = {  # each with its model and its subject
     "plates": ("plates", "car"),
     "detect signs": ("sign-detector", "road sign"),
@@ -48,34 +51,32 @@ with distributed.LocalCluster(n_workers=2, threads_per_worker=1, processes=False
 
 def cases(bench: Bench) -> Iterator[Case]:
     """Folder jobs, videos and searches."""
-    for size, count in _FILES.items():
+    for size in _FILES:
         for command in _FOLDER_JOBS:
-            yield Case(_TABLE, f"`{command}`", size, partial(_time_folder, bench, command, count, "--workers", 1))
+            yield Case(_TABLE, f"`{command}`", size, partial(_time_folder, bench, command, size, "--workers", 1))
     cluster = cache(partial(_start_cluster, bench))
     for size in USUAL, TENFOLD:
-        count = _FILES[size]
-        yield Case(_TABLE, "`plates --workers 2`", size, partial(_time_folder, bench, "plates", count, "--workers", 2))
+        yield Case(_TABLE, "`plates --workers 2`", size, partial(_time_folder, bench, "plates", size, "--workers", 2))
         if find_spec("distributed"):
-            yield Case(_TABLE, "`plates --cluster`", size, partial(_time_on_cluster, bench, cluster, count))
-    for size, rounds in CLIP_ROUNDS.items():
+            yield Case(_TABLE, "`plates --cluster`", size, partial(_time_on_cluster, bench, cluster, size))
         for command in "watch", "plates":
-            yield Case(_TABLE, f"`{command}` on a video", size, partial(_time_video, bench, command, rounds))
-    for size, count in EVENTS.items():
+            yield Case(_TABLE, f"`{command}` on a video", size, partial(_time_video, bench, command, size))
+    for size in EVENTS:
         for flags in _SEARCHES:
-            yield Case(_TABLE, f"`search {flags}`", size, partial(_time_search, bench, flags, count))
+            yield Case(_TABLE, f"`search {flags}`", size, partial(_time_search, bench, flags, size))
 
 
-def _time_folder(bench: Bench, command: str, count: int, *flags: object, rounds: int = 2) -> Timing:
+def _time_folder(bench: Bench, command: str, size: str, *flags: object) -> Timing:
     model, subject = _FOLDER_JOBS[command]
-    encoded, folder = jpeg_of(subject, USUAL), bench.folder / f"{subject} x{count}"
+    encoded, folder = jpeg_of(subject, USUAL), bench.folder / f"{subject} {size}"
     folder.mkdir(exist_ok=True)
-    for number in range(count):
+    for number in range(_FILES[size]):
         (folder / f"{number}.jpg").write_bytes(encoded)
     floor = PictureFloor(open_model(model, bench.device).predict, encoded)
-    a_picture = min(cpu_milliseconds(floor) for _ in range(20))
     options = "--out", bench.folder / "out.csv", "--overwrite", "--device", bench.device, *flags
-    total = command_ms("-m", "sdk", *command.split(), folder, *options, rounds=rounds if count < _FILES[TENFOLD] else 1)
-    return total, start_ms("cv2, simplejpeg", floor.calls) + count * a_picture
+    job = "-m", "sdk", *command.split(), folder, *options
+    total, start = commands_in_turns(job, bare_start("cv2, simplejpeg", floor.calls), _ROUNDS[size])
+    return total, start + _FILES[size] * median(cpu_milliseconds(floor) for _ in range(_FLOOR_SAMPLES))
 
 
 def _start_cluster(bench: Bench) -> tuple[psutil.Process, str]:
@@ -88,24 +89,26 @@ def _start_cluster(bench: Bench) -> tuple[psutil.Process, str]:
     return psutil.Process(cluster.pid), cluster.stdout.readline().decode().strip()
 
 
-def _time_on_cluster(bench: Bench, cluster: Callable[[], tuple[psutil.Process, str]], count: int) -> Timing:
+def _time_on_cluster(bench: Bench, cluster: Callable[[], tuple[psutil.Process, str]], size: str) -> Timing:
     process, address = cluster()
     before = cpu_seconds_of(process)
-    total, floor = _time_folder(bench, "plates", count, "--cluster", address, rounds=1)
-    return total + 1000 * (cpu_seconds_of(process) - before), floor
+    total, floor = _time_folder(bench, "plates", size, "--cluster", address)
+    return total + 1000 * (cpu_seconds_of(process) - before) / _ROUNDS[size], floor
 
 
-def _time_video(bench: Bench, command: str, rounds: int) -> Timing:
-    clip = clip_of(bench.folder, rounds=rounds)
+def _time_video(bench: Bench, command: str, size: str) -> Timing:
+    clip = clip_of(bench.folder, plays=PLAYS[size])
     floor = ClipFloor(PlateReader(device=bench.device, threads=1), clip)
-    total = command_ms("-m", "sdk", command, clip, "--threads", 1, "--device", bench.device)
-    return total, start_ms("cv2, av", floor.calls) + min(cpu_milliseconds(floor) for _ in range(2))
+    job = "-m", "sdk", command, clip, "--threads", 1, "--device", bench.device
+    total, start = commands_in_turns(job, bare_start("cv2, av", floor.calls), _ROUNDS[size])
+    return total, start + cpu_milliseconds(floor)
 
 
-def _time_search(bench: Bench, flags: str, count: int) -> Timing:
-    store = store_of(bench.folder, count)
-    total = command_ms("-m", "sdk", "search", store, *flags.split())
-    return total, command_ms("-c", _BARE_SEARCH, store / FILE_NAME, _SEARCHES[flags])
+def _time_search(bench: Bench, flags: str, size: str) -> Timing:
+    store = store_of(bench.folder, EVENTS[size])
+    job = "-m", "sdk", "search", store, *flags.split()
+    floor = "-c", _BARE_SEARCH, store / FILE_NAME, _SEARCHES[flags]
+    return commands_in_turns(job, floor, _ROUNDS[size])
 
 
 def store_of(folder: Path, count: int) -> Path:

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import partial
 
 import cv2
 import numpy as np
@@ -22,6 +22,7 @@ from sdk.media.pictures import open_frame
 from sdk.runtime.timing import NetworkCall, recording
 
 Work = Callable[[], object]
+Arguments = tuple[object, ...]  # of `python`
 
 _FEWEST_ROUNDS, _LEAST_MS = 3, 60  # of each timing
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
@@ -96,24 +97,22 @@ def python(*arguments: object) -> str:
     return done.stdout
 
 
-def command_ms(*arguments: object, rounds: int = 2) -> float:
-    """The least CPU time of `python` with these arguments, and of all the processes that it starts."""
-    times = []
-    for _ in range(rounds):
-        before = _children_seconds()
-        python(*arguments)
-        times.append(1000 * (_children_seconds() - before))
-    return min(times)
+def command_ms(*arguments: object) -> float:
+    """The CPU time of `python` with these arguments, and of all the processes that it starts."""
+    before = _children_seconds()
+    python(*arguments)
+    return 1000 * (_children_seconds() - before)
 
 
-def start_ms(modules: str, calls: Iterable[NetworkCall]) -> float:
-    """A process that only imports numpy, onnxruntime and these modules, and opens the networks of these calls."""
-    return _start_ms(modules, frozenset(call.model.origin for call in calls))
+def commands_in_turns(command: Arguments, floor: Arguments, rounds: int) -> Timing:
+    """`in_turns` for two commands."""
+    totals, floors = zip(*[(command_ms(*command), command_ms(*floor)) for _ in range(rounds)], strict=True)
+    return min(totals), min(floors)
 
 
-@cache
-def _start_ms(modules: str, files: frozenset[str]) -> float:
-    return command_ms("-c", _BARE_START.format(modules=modules), *files, rounds=3)
+def bare_start(modules: str, calls: Iterable[NetworkCall]) -> Arguments:
+    """A command that only imports numpy, onnxruntime and these modules, and opens the networks of these calls."""
+    return "-c", _BARE_START.format(modules=modules), *{call.model.origin for call in calls}
 
 
 def _children_seconds() -> float:

@@ -14,7 +14,7 @@ from benchmarks.models import open_model
 from benchmarks.site.processes import serving, wait_until
 from benchmarks.site.receiver import Receiver
 from benchmarks.sweep.cases import SMALL, TENFOLD, USUAL, Bench, Case, Timing
-from benchmarks.sweep.commands import CLIP_ROUNDS, EVENTS, PATTERN, PATTERN_QUERY, store_of
+from benchmarks.sweep.commands import EVENTS, PATTERN, PATTERN_QUERY, PLAYS, store_of
 from benchmarks.sweep.floor import PictureFloor, Work
 from benchmarks.sweep.pictures import jpeg_of
 from benchmarks.sweep.video import ClipFloor, clip_of
@@ -42,7 +42,7 @@ def cases(bench: Bench) -> Iterator[Case]:
             yield Case(_TABLE, f"`POST {route}`", size, partial(_time_post, bench, server, route, size, False))
         yield Case(_TABLE, "`POST /plates`, as a form", size, partial(_time_post, bench, server, "/plates", size, True))
         yield Case(_TABLE, f"`GET /events?plate={PATTERN}`", size, partial(_time_search, bench, EVENTS[size]))
-        if size in CLIP_ROUNDS and hasattr(os, "mkfifo"):
+        if size in PLAYS and hasattr(os, "mkfifo"):
             yield Case(_TABLE, "A camera, its store and a webhook", size, partial(_time_camera, bench, size))
 
 
@@ -79,7 +79,7 @@ def _time_requests(server: psutil.Process, request: Callable[[], httpx.Response]
 
 def _time_camera(bench: Bench, size: str) -> Timing:
     """The camera is a pipe, so that it starts only once the server has, and loses no frame on a busy machine."""
-    clip, folder = clip_of(bench.folder, rounds=CLIP_ROUNDS[size]), bench.folder / f"camera {size}"
+    clip, folder = clip_of(bench.folder, plays=PLAYS[size]), bench.folder / f"camera {size}"
     folder.mkdir()
     os.mkfifo(folder / "pipe")
     with (

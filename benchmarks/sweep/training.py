@@ -82,9 +82,9 @@ def _write(path: Path, content: bytes) -> None:
 
 
 def _export(folder: Path, recipe: str) -> float:
-    return command_ms("-m", "export", folder / f"{recipe} {SMALL}", "--out", folder / f"{recipe}.onnx", rounds=1)
+    return command_ms("-m", "export", folder / f"{recipe} {SMALL}", "--out", folder / f"{recipe}.onnx")
 
 
 @cache
 def _import_ms() -> float:
-    return command_ms("-c", "import keras, tf2onnx, onnxruntime, cv2", rounds=1)
+    return command_ms("-c", "import keras, tf2onnx, onnxruntime, cv2")

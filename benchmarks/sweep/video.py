@@ -46,13 +46,13 @@ def cases(bench: Bench) -> Iterator[Case]:
             yield Case(f"`PlateTracker` on {FRAMES} frames of", scene, name, measure)
 
 
-def clip_of(folder: Path, scene: str = "a passing car", height: int = 720, rounds: int = 1) -> Path:
+def clip_of(folder: Path, scene: str = "a passing car", height: int = 720, plays: int = 1) -> Path:
     """A raw H.264 file that plays the scene this many times."""
-    once, repeated = folder / f"{scene} {height}.h264", folder / f"{scene} {height} x{rounds}.h264"
+    once, repeated = folder / f"{scene} {height}.h264", folder / f"{scene} {height} x{plays}.h264"
     if not once.exists():
         footage = Footage(height)
         write_h264(once, _SCENES[scene](footage), footage)
-    repeated.write_bytes(once.read_bytes() * rounds)
+    repeated.write_bytes(once.read_bytes() * plays)
     return repeated
 
 

@@ -4,7 +4,6 @@ import math
 import os
 import time
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import Any
 
 import av
@@ -41,8 +40,8 @@ def video_stream(container: InputContainer) -> av.VideoStream | None:
     return stream if isinstance(stream, av.VideoStream) and stream.codec_context is not None else None
 
 
-def _seconds(ticks: int | None, time_base: Fraction | None) -> float:
-    """A stamp or a duration; 0 if it is unknown. Multiplying by the fraction itself takes ten times as long."""
+def _seconds(ticks: int | None, time_base: Any) -> float:
+    """A stamp or a duration; 0 if it is unknown. `time_base` is a fraction, whose own arithmetic is slow."""
     return ticks * time_base.numerator / time_base.denominator if ticks and time_base else 0.0
 
 
