@@ -34,6 +34,7 @@ GROUPINGS: dict[str, Callable[[str], str]] = {
     "length": lambda text: f"{len(text):2}",
 }
 _BIN_EDGES = 0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1.0001
+_SAME_PLATE = 0.3  # the share of a read or a label that the other must cover
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -197,4 +198,4 @@ def score_plates(predictor: Predictor, cases: Iterable[Case], skip_province: boo
 def _is_at(read: Any, label: PlateLabel) -> bool:
     if label.corners is None or not hasattr(read, "corners"):
         return True
-    return overlap(np.array(read.corners, np.float32), label.corners) > 0.3
+    return overlap(np.array(read.corners, np.float32), label.corners) > _SAME_PLATE

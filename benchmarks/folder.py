@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
-    """`python -m sdk plates` on many links to the pictures, beside decoding and inference alone."""
+    """`python -m sdk plates` on many links to the pictures, beside `predict` on them in this process."""
     pictures, count = expand(options.pictures), options.count
     times = repeat(PlateReader(device=options.device, threads=1).predict, pictures * 3, seconds=0)
     seconds_a_photo = sum(times) / len(times) / 1000
@@ -37,7 +37,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
             {
                 "job": f"{photos} photos, {workers} at once",
                 "seconds": seconds,
-                "times the floor": seconds * workers / (photos * seconds_a_photo),
+                "times predict alone": seconds * workers / (photos * seconds_a_photo),
                 "largest process MB": peak_mb,
             }
         )

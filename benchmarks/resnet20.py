@@ -1,19 +1,24 @@
-"""An untrained ResNet-20 (He et al., 2016) to time the CIFAR model against: python -m benchmarks.resnet20 FILE.onnx
+"""An untrained ResNet-20 (He et al., 2016) to time the CIFAR model against.
 
 It needs the `export` extra. Batch norm is left out, since it folds into the convolutions.
 """
 
+import argparse
 import sys
+from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from sdk.cli.running import run_command
+from sdk.files import refuse_existing, write_bytes
 from sdk.runtime.spec import METADATA_KEY, ModelSpec
 from trainers.datasets.cifar import LABELS
 
 
 def build() -> onnx.ModelProto:
+    """The network with random weights, as a model file that `Classifier` opens."""
     nodes: list[onnx.NodeProto] = []
     weights: list[onnx.TensorProto] = []
 
@@ -42,5 +47,14 @@ def build() -> onnx.ModelProto:
     return model
 
 
+def main(argv: list[str] | None = None) -> None:
+    """The command line."""
+    parser = argparse.ArgumentParser("python -m benchmarks.resnet20", description=__doc__)
+    parser.add_argument("out", type=Path, metavar="FILE.onnx")
+    out = parser.parse_args(argv).out
+    refuse_existing(out, overwrite=False)
+    write_bytes(out, build().SerializeToString())
+
+
 if __name__ == "__main__":
-    onnx.save(build(), sys.argv[1])
+    sys.exit(run_command(main))

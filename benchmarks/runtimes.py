@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
+from benchmarks.models import spread_over
 from benchmarks.timing import milliseconds
 from sdk import SdkError
 from sdk.media.listing import pictures_under
@@ -85,7 +86,10 @@ def _export(file: str, form: str, size: tuple[int, ...], out: Path) -> str | Non
         return f'not installed: pip install ".[{form}]"'
     command = [sys.executable, "-m", "export", file, "--format", form, "--out", str(out), "--size", *map(str, size)]
     result = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    return result.stderr.strip().rpartition("\n")[2] or "the export was killed" if result.returncode else None
+    if not result.returncode:
+        return None
+    last_line = result.stderr.strip().rpartition("\n")[2]
+    return last_line or "the export was killed"
 
 
 def _inputs(model: Model, pictures: Path | None) -> np.ndarray:
@@ -95,7 +99,7 @@ def _inputs(model: Model, pictures: Path | None) -> np.ndarray:
     paths = list(pictures_under(pictures))
     if not paths:
         raise SdkError(f"--pictures is {pictures}; expected a folder that holds pictures")
-    chosen = paths[:: len(paths) // _MOST_PICTURES + 1]
+    chosen = spread_over(paths, _MOST_PICTURES)
     return np.stack([in_colour(cv2.resize(load_image(path), shape[1::-1]), model.spec) for path in chosen])
 
 

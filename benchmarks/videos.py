@@ -3,7 +3,6 @@
 import argparse
 import json
 import tempfile
-import time
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ import cv2
 import numpy as np
 
 from benchmarks.models import SAMPLE
+from benchmarks.timing import cpu_milliseconds
 from sdk import Plate, PlateEvent, PlateReader, PlateTracker
 from sdk.errors import DataError
 from sdk.media.frame import Frame
@@ -192,9 +192,7 @@ def _cost_of(name: str, path: Path, reader: PlateReader) -> Row:
 
 
 def _cpu_seconds(consume: Callable[[VideoSource], Any], path: Path) -> float:
-    began = time.process_time()
-    deque(consume(VideoSource(path, threads=1)), maxlen=0)
-    return time.process_time() - began
+    return cpu_milliseconds(deque, consume(VideoSource(path, threads=1)), 0) / 1000
 
 
 def _film_idle_scene(path: Path) -> Path:

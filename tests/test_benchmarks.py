@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from benchmarks import clips, conditions
+from benchmarks import conditions, tracking
 from benchmarks.accuracy import score_plates, score_set
 from benchmarks.models import open_model
 from benchmarks.sweep.pictures import jpeg_of
@@ -119,8 +119,8 @@ def test_each_condition_keeps_its_label_on_the_plate(condition, labelled, reader
 
 def test_the_tracking_benchmark_counts_a_wrong_event_as_a_failure(labelled):
     right, wrong = plates.read(labelled)
-    assert clips.score_tracking([right], "cpu")["once_and_right"] == 1
-    assert clips.score_tracking([wrong], "cpu")["once_and_right"] == 0
+    assert tracking.score_tracking([right], "cpu")["once_and_right"] == 1
+    assert tracking.score_tracking([wrong], "cpu")["once_and_right"] == 0
 
 
 def test_the_long_runs_in_brief():

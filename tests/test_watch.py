@@ -19,6 +19,7 @@ from sdk import ImageError, PlateTracker
 from sdk.media import video
 from sdk.media.redaction import redact
 from sdk.media.video import VideoSource
+from sdk.media.video_names import with_login_encoded
 from tests.commands import command, free_port, is_listening, refusal, run, succeed, wait_until
 from tests.drawn import TEXT, save, write_video
 from tests.filmed import encode, textured
@@ -154,7 +155,7 @@ def test_a_refused_login_is_named_and_not_tried_again_soon(camera, caplog):
     ],
 )
 def test_a_password_is_encoded_only_where_its_host_is_beyond_doubt(typed, meant):
-    assert video._with_login_encoded(f"rtsp://{typed}") == f"rtsp://{meant or typed}"
+    assert with_login_encoded(f"rtsp://{typed}") == f"rtsp://{meant or typed}"
 
 
 def test_a_password_may_be_typed_as_it_is(camera):

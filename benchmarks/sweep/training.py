@@ -1,4 +1,4 @@
-"""Training a classifier and a detector on small and on large pictures, and exporting them.
+"""Training a classifier and a detector on large pictures, and exporting them.
 
 This needs the `tensorflow` extra, and the pretrained backbone that the recipes fetch.
 """
@@ -12,77 +12,77 @@ import numpy as np
 
 from benchmarks.photos import as_jpeg
 from benchmarks.sweep.calls import on_each_input
-from benchmarks.sweep.cases import SMALL, TENFOLD, Bench, Case, Timing
-from benchmarks.sweep.floor import command_ms, python
-from benchmarks.sweep.pictures import pixels_of
-from benchmarks.timing import cpu_milliseconds
+from benchmarks.sweep.cases import SMALL, TENFOLD, USUAL, Bench, Case, Timing
+from benchmarks.sweep.floor import PictureFloor, command_ms, in_turns, python
+from benchmarks.sweep.pictures import jpeg_of, pixels_of
 from sdk import Detector
-from sdk.media.pictures import open_frame
+from sdk.media.pictures import ImageLike
+from trainers.datasets.pictures import load_reduced
 
-_TABLE = "`python -m trainers`"
-_PICTURES = 24
-_OPTIONS = {"folder": ("--size", 64), "detector": ("--size", 320)}
+_TABLE = "Training"
+_PICTURES = 16
+_INPUT_SIDES = {"folder": 64, "detector": 192}  # small networks, which are the hardest to keep fed
+_LOADED_SIDE = 320  # what `folder` keeps of a picture by default
 _CAR_BOX = 0.5, 0.535, 0.555, 0.765  # the sample's, as YOLO's centre and size
 
 
 def cases(bench: Bench) -> Iterator[Case]:
-    """The trainers report their own times, which are by the clock. The detector that comes out is timed too."""
-    train, export = cache(partial(_train, bench.folder)), cache(partial(_export, bench.folder))
+    """Loading, an epoch and the export. The detector that comes out joins the table of predictors."""
+    train = cache(partial(_train, bench.folder))
 
-    def time_part(recipe: str, size: str, part: str) -> Timing:
-        return train(recipe, size)[part]
-
-    def time_export(recipe: str) -> Timing:
-        train(recipe, SMALL)
-        return export(recipe), _import_ms()
+    @cache
+    def export(recipe: str) -> Timing:
+        train(recipe)
+        model = bench.folder / f"{recipe}.onnx"
+        return command_ms("-m", "export", bench.folder / recipe, "--out", model), _import_ms()
 
     def open_detector() -> Detector:
-        time_export("detector")
+        export("detector")
         return Detector(bench.folder / "detector.onnx", device=bench.device, threads=1)
 
-    for recipe in _OPTIONS:
-        for size in SMALL, TENFOLD:
-            for part in "loading", "an epoch":
-                yield Case(_TABLE, f"`{recipe}`, {part}", size, partial(time_part, recipe, size, part))
-        yield Case(_TABLE, f"`{recipe}`, its export", SMALL, partial(time_export, recipe))
+    for size in SMALL, USUAL, TENFOLD:
+        yield Case(_TABLE, "Loading a picture", size, partial(_time_loading, size))
+    for recipe in _INPUT_SIDES:
+        yield Case(_TABLE, f"An epoch of `{recipe}`", TENFOLD, partial(train, recipe))
+        yield Case(_TABLE, f"`export` of `{recipe}`", TENFOLD, partial(export, recipe))
     yield from on_each_input("`Detector`", open_detector, "car")
 
 
-def _train(folder: Path, recipe: str, size: str) -> dict[str, Timing]:
-    """Loading's floor is one decoding of each picture, and an epoch's is that epoch without its waits for samples."""
-    data = folder / f"{recipe} {size} data"
-    sample = _write_data(data, size, has_boxes=recipe == "detector")
-    options = "--data", data, "--out", folder / f"{recipe} {size}", "--epochs", 2, *_OPTIONS[recipe]
+def _time_loading(size: str) -> Timing:
+    def load(picture: ImageLike) -> object:
+        return list(load_reduced([picture], _LOADED_SIDE))
+
+    encoded = jpeg_of("car", size)
+    return in_turns(partial(load, encoded), PictureFloor(load, encoded))
+
+
+def _train(folder: Path, recipe: str) -> Timing:
+    """The second epoch by the trainer's own clock, and the same without its waits for samples."""
+    data = folder / f"{recipe} data"
+    _write_data(data, has_boxes=recipe == "detector")
+    options = "--data", data, "--out", folder / recipe, "--epochs", 2, "--size", _INPUT_SIDES[recipe]
     printed = python("-m", "trainers", recipe, *options)
-    loading, *_, epoch, waiting = (1000 * float(each) for each in re.findall(r"([\d.]+) s\b", printed))
-    scale = _OPTIONS[recipe][1] / open_frame(sample).height
-    decoding = min(cpu_milliseconds(open_frame(sample).pixels, scale) for _ in range(5))
-    return {"loading": (loading, _PICTURES * decoding), "an epoch": (epoch, epoch - waiting)}
+    *_, epoch, waiting = (1000 * float(seconds) for seconds in re.findall(r"([\d.]+) s\b", printed))
+    return epoch, epoch - waiting
 
 
-def _write_data(data: Path, size: str, has_boxes: bool) -> bytes:
-    """Two class folders, or a YOLO folder. Gives one of its files."""
-    photo, rng = pixels_of("car", size), np.random.default_rng(0)
+def _write_data(data: Path, has_boxes: bool) -> None:
+    """Two class folders, or a YOLO folder."""
+    photo, rng = pixels_of("car", TENFOLD), np.random.default_rng(0)
     for number in range(_PICTURES):
         shift = number / _PICTURES / 3 - 1 / 6  # of the width
         picture = np.roll(photo, round(shift * photo.shape[1]), axis=1)
         picture[: len(photo) // 8] = rng.integers(256, size=3)  # or the trainers would take them for copies
-        encoded = as_jpeg(picture)
-        _write(data / ("images" if has_boxes else f"class {number % 2}") / f"{number}.jpg", encoded)
+        _write(data / ("images" if has_boxes else f"class {number % 2}") / f"{number}.jpg", as_jpeg(picture))
         if has_boxes:
             box = _CAR_BOX[0] + shift, *_CAR_BOX[1:]
             _write(data / "labels" / f"{number}.txt", " ".join(map(str, (0, *box))).encode())
             _write(data / "classes.txt", b"car")
-    return encoded
 
 
 def _write(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
-
-
-def _export(folder: Path, recipe: str) -> float:
-    return command_ms("-m", "export", folder / f"{recipe} {SMALL}", "--out", folder / f"{recipe}.onnx")
 
 
 @cache

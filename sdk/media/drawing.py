@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from sdk.media.pictures import ImageLike, load_image
-from sdk.results import Box, Classification, Detection, Line, Plate, Reading
+from sdk.results import Box, Classification, Detection, Line, Plate
+from sdk.vision.geometry import boxes_intersect
 from sdk.vision.scores import SURE
 
 _SURE_COLOUR, _UNSURE_COLOUR = (60, 150, 20), (0, 110, 230)  # BGR
@@ -14,7 +15,7 @@ _SMALLEST_WIDTH = 320  # a thumbnail is enlarged to hold its caption
 _SMALLEST_TEXT, _LARGEST_TEXT = 14, 200  # pixels
 
 
-def draw(image: ImageLike, results: Sequence[Plate | Detection] | Classification | Line | Reading) -> np.ndarray:
+def draw(image: ImageLike, results: Sequence[Plate | Detection] | Classification | Line) -> np.ndarray:
     """A new BGR array. Results that score under 0.9 are orange, and the others green.
 
     A caption never covers the text that it gives: where the picture has no room, it goes on a strip added below.
@@ -24,7 +25,7 @@ def draw(image: ImageLike, results: Sequence[Plate | Detection] | Classification
         canvas = _enlarge(canvas)
         _paste(canvas, _caption(results.label, results.score, canvas), 0, 0)
         return canvas
-    if isinstance(results, Line | Reading):
+    if isinstance(results, Line):
         canvas = _enlarge(canvas)
         return _add_below(canvas, _caption(results.text, results.score, canvas))
     return _draw_places(canvas, results)
@@ -60,13 +61,9 @@ def _free_place(caption: np.ndarray, box: Box, taken: list[Box], canvas: np.ndar
     right_of, left_of = (x1, min(y0, last_top)), (x0 - width, min(y0, last_top))
     for left, top in above, below, right_of, left_of:
         is_inside = 0 <= left <= last_left and 0 <= top <= last_top
-        if is_inside and not any(_intersect((left, top, left + width, top + height), other) for other in taken):
+        if is_inside and not any(boxes_intersect((left, top, left + width, top + height), other) for other in taken):
             return left, top
     return None
-
-
-def _intersect(first: Box, second: Box) -> bool:
-    return first[0] < second[2] and second[0] < first[2] and first[1] < second[3] and second[1] < first[3]
 
 
 def _enlarge(canvas: np.ndarray) -> np.ndarray:

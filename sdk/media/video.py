@@ -4,8 +4,6 @@ import errno
 import logging
 import os
 import queue
-import re
-import stat
 import threading
 import time
 from collections.abc import Iterator
@@ -17,13 +15,13 @@ import cv2
 from sdk.errors import ImageError, SdkError
 from sdk.media.redaction import redact
 from sdk.media.video_frame import VideoFrame
+from sdk.media.video_names import kind_of, with_login_encoded
 from sdk.runtime.cores import usable_cores
 
 if TYPE_CHECKING:
     import av
 
 State = Literal["connecting", "running", "retrying", "ended", "failed", "stopped"]
-Kind = Literal["file", "pipe", "device", "address"]
 
 _log = logging.getLogger(__name__)
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 8.0  # seconds between attempts to reconnect
@@ -45,42 +43,6 @@ class _NoPicture(Exception):
     """Why a camera gives no frames just now."""
 
 
-def check_source(source: str | os.PathLike[str]) -> Kind:
-    """What kind of source this is, without opening it. One that cannot exist is an `ImageError`."""
-    source = os.fspath(source)
-    if source == "-":
-        return "pipe"
-    if os.path.isfile(source):
-        return "file"
-    if source.isdecimal():
-        return "device"
-    if re.match(r"[A-Za-z][\w+.-]+://.", source):
-        return "address"
-    if os.path.exists(source) and stat.S_ISFIFO(os.stat(source).st_mode):
-        return "pipe"
-    if source.startswith("/dev/") and not os.path.isdir(source) and not source.startswith("/dev/shm/"):
-        return "device"
-    shown = "that source" if "@" in source else redact(source)  # it may be an address that lacks its rtsp://
-    problem = f"{shown} is a folder" if os.path.isdir(source) else f"cannot find {shown}"
-    raise ImageError(f"{problem}; expected a video file, a camera's number or an address such as rtsp://HOST/PATH")
-
-
-def _with_login_encoded(source: str) -> str:
-    """An RTSP address whose password may hold / # or ? as it is typed, in the form that FFmpeg needs.
-
-    An address that makes sense as it stands is left so, since a wrong guess would send the login to another host.
-    """
-    typed = re.fullmatch(r"(rtsps?://)([^/?#]*:[^/?#]*)([/?#][^@]*)@([^@]+)", source)
-    if not typed:
-        return source
-    scheme, authority, rest_of_password, host_and_path = typed.groups()
-    has_host_and_port = re.fullmatch(r"(.*@)?(\[.*\]|[^:@]+)(:\d+)?", authority)
-    if has_host_and_port and not rest_of_password.startswith("#"):  # RTSP has no use for a fragment
-        return source
-    login = re.sub("[/?#@]", lambda character: f"%{ord(character[0]):02X}", authority + rest_of_password)
-    return f"{scheme}{login}@{host_and_path}"
-
-
 class VideoSource:
     """The frames of a video file, a pipe (`-` is standard input), a camera's number or a stream's address.
 
@@ -95,8 +57,8 @@ class VideoSource:
     """
 
     def __init__(self, source: str | os.PathLike[str], *, threads: int | None = None) -> None:
-        self._source = _with_login_encoded(os.fspath(source).removeprefix("file://"))
-        self._kind = check_source(self._source)
+        self._source = with_login_encoded(os.fspath(source).removeprefix("file://"))
+        self._kind = kind_of(self._source)
         self._threads = threads or min(usable_cores(), _MOST_THREADS)
         self._stop = threading.Event()
         self._waiting: queue.Queue[VideoFrame] = queue.Queue(1)

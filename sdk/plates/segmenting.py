@@ -19,14 +19,18 @@ _SIZE = 378, 100  # the shape of the 136x36 plates that the training characters 
 _BOLDER = np.ones((2, 2), np.uint8)  # their strokes are bold, too
 _WIDEST_CHARACTER = 0.135 * _SIZE[0]
 _RIM, _WIDEST_FRAME = 8, 14  # pixels: a stroke that reaches the rim and is no wider is the plate's frame
-_UNVOUCHED = 0.5  # nothing calibrates the cutting, so no reading counts as sure
+_FEWEST_EDGES = 10  # that a row of pixels crosses in the text
+_SPECK_HEIGHT = 3  # pixels; a column with no more ink is a gap
+_MOST_SCORE = 0.5  # nothing calibrates the cutting, so no reading counts as sure
 
 
 class SegmentingRecognizer:
     """A baseline for clean, upright, one-row plates. `model` is an export of the recipe plate-chars-lenet."""
 
     def __init__(self, model: ModelPath | None = None, *, device: str = "auto", threads: int | None = None) -> None:
-        self.classifier = Classifier(model or shipped("plate-chars-lenet", False), device=device, threads=threads)
+        self.classifier = Classifier(
+            model or shipped("plate-chars-lenet", on_cpu=False), device=device, threads=threads
+        )
         if not set(self.classifier.labels) & set(PROVINCES):
             raise ModelError(
                 f"{model} classifies no plate characters; expected a plate recogniser or plate-chars-lenet"
@@ -41,13 +45,14 @@ class SegmentingRecognizer:
         """The plate's text, with a score of at most 0.5."""
         text, scores = "", []
         for result in self.classifier.predict_batch(segment(load_image(crop)), top_k=len(self.classifier.labels)):
-            label, score = next((each for each in result.top if (each[0] in PROVINCES) == (not text)), result.top[0])
+            is_first = not text  # a province comes first, and nowhere else
+            label, score = next((each for each in result.top if (each[0] in PROVINCES) == is_first), result.top[0])
             text += label
             scores.append(score)
         text = CHINESE.as_written(text)
         return Reading(
             text,
-            _UNVOUCHED * math.prod(scores) if CHINESE.is_legal(text) else 0.0,
+            _MOST_SCORE * math.prod(scores) if CHINESE.is_legal(text) else 0.0,
             tuple(scores),
             kind=CHINESE.kind_of(text),
         )
@@ -64,12 +69,12 @@ def segment(plate: np.ndarray) -> list[np.ndarray]:
     level, light = cv2.threshold(middle, 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
     ink = grey > level if light.mean() < 0.5 else grey <= level
     # The rows of the text cross many strokes; those of the frame and the bolts do not.
-    rows = _runs(np.diff(ink, axis=1).sum(1) >= 10)
+    rows = _runs(np.diff(ink, axis=1).sum(1) >= _FEWEST_EDGES)
     top, bottom = max(rows, key=lambda run: run[1] - run[0], default=(0, 0))
     band = ink[top:bottom]
 
     spans: list[tuple[int, int]] = []
-    for left, right in _runs(band.sum(0) > 3):
+    for left, right in _runs(band.sum(0) > _SPECK_HEIGHT):
         if (left < _RIM or right > _SIZE[0] - _RIM) and right - left < _WIDEST_FRAME:  # the frame
             continue
         if left < _RIM and band[:, left:right].mean() > 0.75:  # the ground beside the plate; no province is solid

@@ -64,6 +64,7 @@ class ModelSpec:
 
     @property
     def channels(self) -> int:
+        """Of the input."""
         return 1 if self.colour == "grey" else 3
 
     @property
@@ -74,10 +75,12 @@ class ModelSpec:
         return self.width, self.height
 
     def to_json(self, indent: int | None = None) -> str:
+        """The text that a model file keeps."""
         return json.dumps(asdict(self), ensure_ascii=False, indent=indent)
 
     @classmethod
     def from_json(cls, text: str, origin: object) -> "ModelSpec":
+        """A spec of this schema or an older one. `origin` names its file in errors."""
         try:
             fields = json.loads(text)
             if fields["schema"] > SCHEMA:

@@ -23,6 +23,7 @@ from sdk.vision.suppression import suppress_by_boxes
 LOG_ODDS = "log_odds"  # the one evidence that a trained detector's confidence weighs: its network's own score
 MAX_DETECTIONS = 1000  # a picture
 _MAX_CANDIDATES = 5000  # before suppression, which bounds the time that a low `min_score` can take
+_USUAL_MIN_SCORE, _USUAL_IOU = 0.3, 0.45  # for a file that names none
 _PICTURES_AT_ONCE = 8  # on an accelerator
 
 
@@ -33,7 +34,7 @@ class BoxPredictor(ABC):
         if min_score is not None and not 0 <= min_score <= 1:
             raise SdkError(f"min_score is {min_score}; expected a probability from 0 to 1")
         self.model = model
-        self.min_score = model.spec.thresholds.get("min_score", 0.3) if min_score is None else min_score
+        self.min_score = model.spec.thresholds.get("min_score", _USUAL_MIN_SCORE) if min_score is None else min_score
 
     @property
     def device(self) -> str:
@@ -78,6 +79,7 @@ class Detector(BoxPredictor):
 
     @stage("find")
     def detect(self, frames: list[Frame]) -> list[Detections]:
+        """Each picture is letterboxed into the network's input, and its boxes are taken back to its own pixels."""
         spec = self.model.spec
         width, height = spec.size
         images = [frame.pixels(min(width / frame.width, height / frame.height)) for frame in frames]
@@ -109,7 +111,7 @@ def select_boxes(boxes: np.ndarray, scores: np.ndarray, spec: ModelSpec, min_sco
     candidates = Detections.from_boxes(boxes[places], scores[places].max(1), scores[places].argmax(1))
     if len(candidates) > _MAX_CANDIDATES:
         candidates = candidates[np.argsort(-candidates.scores)[:_MAX_CANDIDATES]]
-    found = suppress_by_boxes(candidates, spec.thresholds.get("iou", 0.45), by_class=True)[:MAX_DETECTIONS]
+    found = suppress_by_boxes(candidates, spec.thresholds.get("iou", _USUAL_IOU), by_class=True)[:MAX_DETECTIONS]
     if not spec.confidence:
         return found
     confidence = Confidence(spec.confidence)

@@ -6,6 +6,8 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from sdk.results import Box
+
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> np.ndarray:
     """An upright quad."""
@@ -43,10 +45,15 @@ def sides(quad: np.ndarray) -> tuple[float, float]:
     return (math.dist(a, b) + math.dist(d, c)) / 2, (math.dist(a, d) + math.dist(b, c)) / 2
 
 
-def bounding_box(quad: np.ndarray) -> tuple[float, float, float, float]:
+def bounding_box(quad: np.ndarray) -> Box:
     """Left, top, right and bottom."""
     xs, ys = quad.T.tolist()
     return min(xs), min(ys), max(xs), max(ys)
+
+
+def boxes_intersect(first: Box, second: Box) -> bool:
+    """Whether two boxes share any area."""
+    return first[0] < second[2] and second[0] < first[2] and first[1] < second[3] and second[1] < first[3]
 
 
 def overlap(first: np.ndarray, second: np.ndarray, by_union: bool = False) -> float:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from sdk.vision.detections import Detections
-from sdk.vision.geometry import bounding_box, overlap
+from sdk.vision.geometry import bounding_box, boxes_intersect, overlap
 
 
 def suppress_by_boxes(detections: Detections, max_iou: float, *, by_class: bool = False) -> Detections:
@@ -30,9 +30,8 @@ def distinct(quads: np.ndarray, max_overlap: float, *, by_union: bool = False) -
     """The indices of the quads that no earlier, kept quad overlaps by more than this share."""
     boxes = [bounding_box(quad) for quad in quads]
     kept: list[int] = []
-    for index, (left, top, right, bottom) in enumerate(boxes):
-        near = (at for at in kept if boxes[at][0] < right and left < boxes[at][2])
-        near = (at for at in near if boxes[at][1] < bottom and top < boxes[at][3])
+    for index, box in enumerate(boxes):
+        near = [at for at in kept if boxes_intersect(boxes[at], box)]
         if all(overlap(quads[index], quads[at], by_union) <= max_overlap for at in near):
             kept.append(index)
     return kept

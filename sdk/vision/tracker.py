@@ -17,9 +17,10 @@ from sdk.media.pictures import ImageLike, load_image
 from sdk.media.video import VideoSource
 from sdk.results import Box
 from sdk.vision.confidence import Confidence
+from sdk.vision.geometry import boxes_intersect
 from sdk.vision.motion import Patch, brightness
 from sdk.vision.tracker_events import Stage, TrackEvent
-from sdk.vision.tracker_looks import Lookout, overlaps
+from sdk.vision.tracker_looks import Lookout
 from sdk.vision.tracker_registry import Registry
 from sdk.vision.tracker_tracks import PLAUSIBLE, Track
 from sdk.vision.tracker_votes import Observation, Read, Verdict
@@ -97,7 +98,7 @@ class Tracker(Generic[Event]):
         if not self._reads_parts or self._lookout.is_scan_due(self._time, frame_interval):
             self._scan(picture, is_borrowed)
         elif box := self._lookout.between_scans(self._time, self._registry.in_sight()):
-            sought = [track for track in self._registry.in_sight() if overlaps(box, track.latest.read.box)]
+            sought = [track for track in self._registry.in_sight() if boxes_intersect(box, track.latest.read.box)]
             self._observe(picture, box, brightness(picture), is_borrowed)
             self._report(sought)
         return self._take_events()

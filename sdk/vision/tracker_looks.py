@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sdk.results import Box
+from sdk.vision.geometry import boxes_intersect
 from sdk.vision.motion import MotionDetector
 from sdk.vision.scores import SURE
 from sdk.vision.tracker_tracks import PLAUSIBLE, RECENT, Track
@@ -82,12 +83,7 @@ def _covering(boxes: list[Box], tracks: Sequence[Track], time: float) -> Box | N
     if not boxes:
         return None
     box = _union(boxes)
-    return _union([box, *(_around(track, time) for track in tracks if overlaps(box, track.latest.read.box))])
-
-
-def overlaps(first: Box, second: Box) -> bool:
-    """Whether two boxes share any area."""
-    return first[0] < second[2] and second[0] < first[2] and first[1] < second[3] and second[1] < first[3]
+    return _union([box, *(_around(track, time) for track in tracks if boxes_intersect(box, track.latest.read.box))])
 
 
 def _union(boxes: list[Box]) -> Box:

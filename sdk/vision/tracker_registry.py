@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from sdk.vision.confidence import Confidence
+from sdk.vision.geometry import boxes_intersect
 from sdk.vision.scores import SURE
 from sdk.vision.tracker_events import Stage, final_verdict, is_correction_due, is_seen_due
 from sdk.vision.tracker_identity import is_return_of, is_same_view, match, may_be_misread_of
-from sdk.vision.tracker_looks import overlaps
 from sdk.vision.tracker_tracks import RECENT, Track
 from sdk.vision.tracker_votes import Observation, Verdict
 from sdk.vision.tracker_zones import Zones
@@ -53,14 +53,15 @@ class Registry:
             track.reported = track.verdict
             self._announce(track, track.verdict, stage)
             for other in self.tracks:  # a lost object does not still stand where this one is, however alike they look
-                if other.is_lost and other is not track and overlaps(other.latest.read.box, track.latest.read.box):
+                is_in_its_place = boxes_intersect(other.latest.read.box, track.latest.read.box)
+                if other.is_lost and other is not track and is_in_its_place:
                     other.patch = None
 
     def expire(self, time: float, left_after: float, forget_after: float) -> None:
         """Lose, see off and forget the objects that have been out of sight for long enough."""
         # On a slow stream, a track that was in the last frame must outlast the gap to the next.
-        if_missed, if_not = sorted((_LOST_AFTER, forget_after))
-        self.lose([each for each in self.in_sight() if time - each.last_time > (if_missed if each.misses else if_not)])
+        shorter, longer = sorted((_LOST_AFTER, forget_after))
+        self.lose([each for each in self.in_sight() if time - each.last_time > (shorter if each.misses else longer)])
         self.see_off(before=time - min(left_after, forget_after))
         self.tracks = [
             track for track in self.tracks if not track.has_left or time - track.glimpsed_time <= forget_after
