@@ -13,7 +13,6 @@ from typing import BinaryIO
 from sdk.errors import SdkError
 
 _SCRATCH_NAMES = "." + "[0-9a-f]" * 12 + ".partial*"
-_ENCODINGS = ["utf-8", "gb18030", "cp1252"]  # after a byte-order mark's, which is how Windows marks UTF-16
 _LOCKED_BYTE = 2**31 - 2  # Windows bars all other use of a locked byte, so it lies far from the start
 
 
@@ -110,10 +109,13 @@ def _copy_permissions(source: Path, destination: Path) -> None:
         shutil.copymode(source, destination)
 
 
-def decode_text(content: bytes) -> str:
+def decode_text(content: bytes, may_be_gbk: bool = True) -> str:
     """The text of a file as Notepad, Excel or a shell saves it: UTF-8, UTF-16 with its mark, GBK or Windows-1252."""
     if not content:  # bs4 would log a warning
         return ""
-    from bs4 import UnicodeDammit
+    from bs4.dammit import EncodingDetector, UnicodeDammit
 
-    return UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup or ""
+    encodings = ["utf-8", "gb18030", "cp1252"] if may_be_gbk else ["utf-8", "cp1252"]
+    if declared := EncodingDetector.find_declared_encoding(content):  # in an XML file's first line
+        encodings.insert(0, declared)
+    return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""

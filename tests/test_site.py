@@ -64,7 +64,8 @@ def test_the_webhook_gets_each_stage_with_its_camera_and_match(site):
     seen, left = site.receiver.events()
     assert (seen["camera"], seen["text"], seen["stage"], left["stage"]) == ("entry", TEXT, "seen", "left")
     assert seen["id"] == left["id"] and seen["event_id"] != left["event_id"]
-    assert seen["allowed"] and seen["matches"] == [{"list": "allow", "match": "exact", "plate": TEXT, "note": "张三"}]
+    assert (seen["allowed"], left["allowed"]) == (True, False)
+    assert seen["matches"] == [{"list": "allow", "match": "exact", "plate": TEXT, "note": "张三"}]
 
 
 def test_each_camera_has_its_state_and_cause(site):

@@ -5,8 +5,10 @@ import hmac
 import shutil
 import ssl
 import subprocess
+import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import islice
 
 import pytest
@@ -67,6 +69,29 @@ def test_a_post_is_signed_and_goes_through_no_proxy(tmp_path, receiver, monkeypa
     assert (post.content["text"], post.content["camera"], post.headers["X-Key"]) == ("粤B12345", "entry", "k")
     signature = hmac.new("密钥".encode(), post.body, hashlib.sha256).hexdigest()
     assert post.headers["X-Edgesight-Signature"] == f"sha256={signature}"
+
+
+def test_an_endless_answer_is_not_read_and_no_cookie_goes_back():
+    cookies = []
+
+    class Endless(BaseHTTPRequestHandler):
+        def do_POST(self):
+            cookies.append(self.headers["Cookie"])
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(200)
+            self.send_header("Set-Cookie", "visit=1")
+            self.end_headers()
+            with suppress(ConnectionError):
+                while True:
+                    self.wfile.write(bytes(10_000))
+
+    with HTTPServer(("127.0.0.1", 0), Endless) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        with closing(webhook(f"http://127.0.0.1:{server.server_port}/")) as destination:
+            for text in "A1", "A2":
+                destination.send_event(event(text))
+        server.shutdown()
+    assert cookies == [None, None]
 
 
 def test_a_refused_event_holds_up_only_its_own_camera(tmp_path, receiver):

@@ -47,7 +47,12 @@ def test_secrets_come_from_the_environment(tmp_path, monkeypatch):
     ("text", "message"),
     [
         (LEAST + "min_scor = 0.9", "cameras.entry.min_scor: unknown key (did you mean min_score?)"),
-        (LEAST + 'min_score = "hunter2"', "cameras.entry.min_score: expected a valid number"),
+        (LEAST + 'min_score = "hunter2"', "cameras.entry.min_score: expected a number, with no quotes"),
+        (LEAST + "region = “eu”", "line 8, column 10); it has curly quotes"),
+        (LEAST + "min_score =\u00a00.9", "non-breaking"),
+        (LEAST.replace('"events"', r'"D:\temp\new"'), "store: in double quotes, a backslash"),
+        (LEAST.replace('"events"', r'"C:\Users\me"'), "put a Windows path in single quotes"),
+        ('region = "eu"\n' + LEAST, "region: this key belongs in each camera's table"),
         (LEAST + "min_score = 90", "cameras.entry: min_score"),
         (LEAST + 'region = "mars"', "cameras.entry: region"),
         (LEAST + 'home_province = "X"', "cameras.entry: home_province"),
@@ -84,7 +89,8 @@ def test_a_mistake_is_named_by_its_key_before_anything_starts(tmp_path, reader, 
 def test_the_site_files_of_the_docs_are_valid(tmp_path, monkeypatch):
     for name in "WEBHOOK_SECRET", "CAMERA_PASSWORD":
         monkeypatch.setenv(name, "hunter2")
-    for name in "residents.csv", "barred.csv":
+    for name in "residents.csv", "barred.csv", "白名单.csv":
         (tmp_path / name).touch()
-    examples = re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / "service.md").read_text("utf-8"), re.S)
-    assert [len(read_site_file(written(tmp_path, text)).cameras) for text in examples] == [1, 2]
+    pages = "".join((ROOT / "docs" / name).read_text("utf-8") for name in ("service.md", "quickstart.zh.md"))
+    examples = re.findall(r"```toml\n(.*?)```", pages, re.S)
+    assert [len(read_site_file(written(tmp_path, text)).cameras) for text in examples] == [1, 2, 2]

@@ -1,8 +1,11 @@
+from datetime import date, timedelta
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sdk import SdkError
+from sdk.service.expiry import last_days
 from sdk.service.list_file import read_list
 from sdk.service.lists import PlateList, is_allowed
 
@@ -46,6 +49,44 @@ def test_an_unclear_file_is_refused(tmp_path, text, cause):
 def test_a_plate_that_excel_has_spoilt_is_reported(tmp_path):
     plates = PlateList("deny", saved(tmp_path, "plate\nAB123CD\n?B12345\n1.00E+23\n"))
     assert len(plates) == 1 and "row 3, 4" in plates.problem
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_a_list_from_a_german_excel(tmp_path, encoding):
+    text = "Kennzeichen;Name;Bemerkung\r\nTÜ-XY 99;Müller;Büro 3\r\nM-AB 1234;Schmidt;\r\n"
+    assert read_list(saved(tmp_path, text, encoding)).notes == {"TÜXY99": "Büro 3", "MAB1234": ""}
+
+
+@pytest.mark.parametrize(("plate", "encoding"), [("鲁A12345", "gbk"), ("豫A12345", "gbk"), ("ČK123AB", "cp1250")])
+def test_a_plate_whose_encoding_cannot_be_told_is_reported(tmp_path, plate, encoding):
+    plates = PlateList("deny", saved(tmp_path, f"plate\n{plate}\n", encoding))
+    assert len(plates) == 0 and "row 2" in plates.problem and "UTF-8" in plates.problem
+
+
+@pytest.mark.parametrize(
+    ("cells", "days"),
+    [
+        (["2027-03-01", "2027/3/1 0:00", "2027年3月1日", "01.03.2027"], [date(2027, 3, 1)] * 4),
+        (["1/3/2027", "31/3/2027"], [date(2027, 3, 1), date(2027, 3, 31)]),
+        (["1/3/2027", "3/31/2027"], [date(2027, 1, 3), date(2027, 3, 31)]),
+        (["1/3/2027", "3/3/2027", "2027-03-31"], [None, date(2027, 3, 3), date(2027, 3, 31)]),
+        (["1/3/2027", "31/3/2027", "3/31/2027"], [None, date(2027, 3, 31), date(2027, 3, 31)]),
+        (["", "长期", "soon", "46447", "27/3/1", "2027-02-30"], [date.max, date.max, None, None, None, None]),
+    ],
+)
+def test_dates_of_expiry(cells, days):
+    assert last_days(cells) == days
+
+
+def test_a_pass_ends_after_its_last_day_but_a_ban_does_not(tmp_path):
+    today = date.today()
+    yesterday = today - timedelta(days=1)
+    rows = f"AB1,{today}\nAB2,{yesterday}\nAB3,\nAB4,1/2/2099\nAB5,{today}\nAB5,{yesterday}\n"
+    allow, deny = (PlateList(name, saved(tmp_path, "plate,Valid until\n" + rows)) for name in ("allow", "deny"))
+    plates = [f"AB{number}" for number in range(1, 6)]
+    assert [allow.match(plate, 1)[0].match for plate in plates] == ["exact", "expired", "exact", "expired", "exact"]
+    assert not is_allowed(allow.match("AB2", 1)) and "unclear date in row 5" in allow.problem
+    assert {deny.match(plate, 1)[0].match for plate in plates} == {"exact"} and deny.problem is None
 
 
 @pytest.mark.parametrize(

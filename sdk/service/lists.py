@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Literal
 
@@ -13,7 +14,7 @@ from sdk.service.list_file import Entries, read_list
 from sdk.vision.scores import SURE
 
 _log = logging.getLogger(__name__)
-_SKIPPED_ROWS_SHOWN = 5
+_ROWS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Match(Result):
     """An entry of a list that a read is, or may be."""
 
     list: str  # "allow" or "deny"
-    match: Literal["exact", "near"]
+    match: Literal["exact", "expired", "near"]
     plate: str  # as listed
     note: str
 
@@ -32,10 +33,14 @@ def is_allowed(matches: Iterable[Match]) -> bool:
 
 
 class PlateList:
-    """One list. `refresh` follows its file, and keeps the last good entries while the file is missing or bad."""
+    """One list. `refresh` follows its file, and keeps the last good entries while the file is missing or bad.
+
+    Dates of expiry count only on the allow list, so that a misread date can never open a barrier.
+    """
 
     def __init__(self, name: str, path: Path) -> None:
         self.name, self._path = name, path
+        self._has_expiry = name == "allow"
         self.problem: str | None = None
         self._loaded_version = self._seen_version = self._version()
         self._load()
@@ -46,11 +51,13 @@ class PlateList:
     def match(self, text: str, score: float) -> list[Match]:
         """The entries that a read matches. Only a sure read of the very same plate is exact; it needs no near ones."""
         index, text = self._index, tidy(text)
-        notes = index.entries.notes
+        notes, last_days = index.entries.notes, index.entries.last_days
         if score >= SURE:
             same = [plate for plate in index.plates_by_key.get(search_key(text), ()) if _is_same(plate, text)]
             if same:
-                return [Match(self.name, "exact", same[0], notes[same[0]])]
+                plate = max(same, key=last_days.__getitem__)
+                has_expired = self._has_expiry and last_days[plate] < date.today()
+                return [Match(self.name, "expired" if has_expired else "exact", plate, notes[plate])]
         return [Match(self.name, "near", plate, notes[plate]) for plate in index.near(text)]
 
     def refresh(self) -> None:
@@ -80,14 +87,21 @@ class PlateList:
         entries = read_list(self._path)
         self._index = _Index(entries)  # in one step, since cameras match from other threads
         self.problem = None
-        if skipped := entries.skipped_rows:
-            rows = ", ".join(map(str, skipped[:_SKIPPED_ROWS_SHOWN]))
-            self._report(
-                f"{self._path.name} has no usable plate in row {rows} ({len(skipped)} left out in all); "
+        problems = []
+        if entries.skipped_rows:
+            problems.append(
+                f"has no usable plate in {_name_rows(entries.skipped_rows)}; "
                 "expected one plate a cell, and a file saved as CSV UTF-8"
             )
         elif not entries.notes:  # which may be meant, or what a failed export has left
-            self._report(f"{self._path.name} lists no plate")
+            problems.append("lists no plate")
+        if entries.undated_rows and self._has_expiry:
+            problems.append(
+                f"has an unclear date in {_name_rows(entries.undated_rows)}, which counts as expired; "
+                "write it as 2027-03-31"
+            )
+        if problems:
+            self._report(f"{self._path.name} {'; it '.join(problems)}")
 
     def _report(self, problem: str) -> None:
         if problem != self.problem:
@@ -115,6 +129,11 @@ class _Index:
             for character in self._alphabet:
                 yield key[:at] + character + key[at + 1 :]
                 yield key[:at] + character + key[at:]
+
+
+def _name_rows(numbers: list[int]) -> str:
+    more = f" and {len(numbers) - _ROWS_SHOWN} more" if len(numbers) > _ROWS_SHOWN else ""
+    return f"row {', '.join(map(str, numbers[:_ROWS_SHOWN]))}{more}"
 
 
 def _is_same(listed: str, read: str) -> bool:

@@ -17,7 +17,7 @@ from sdk.media.frame import Frame
 from sdk.media.pictures import count_pixels, open_frame
 from sdk.plates.reader import PlateReader
 from sdk.results import Classification, Detection, Line, Plate, to_record
-from sdk.runtime.devices import usable_cores
+from sdk.runtime.cores import usable_cores
 from sdk.service.catalogue import Catalogue
 from sdk.service.parameters import only
 from sdk.service.pixel_budget import PixelBudget

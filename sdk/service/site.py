@@ -100,7 +100,7 @@ class Site:
             "time": time.time(),
             "camera": camera,
             **event.to_dict(),
-            "allowed": is_allowed(matches),
+            "allowed": is_allowed(matches) and event.stage != "left",  # a barrier must not open behind a car
             "matches": [match.to_dict() for match in matches],
         }
         self.store.add(record, encode_jpeg(event.best_frame))

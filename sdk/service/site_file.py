@@ -24,12 +24,31 @@ else:
     import tomli as tomllib
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_BACKSLASH_ADVICE = "in double quotes, a backslash is an escape; put a Windows path in single quotes"
+# What word processors, web pages and Chinese keyboards put into a file, and the advice for each.
+_TYPING_SLIPS = {
+    "[“”‘’]": "it has curly quotes; type straight ones",
+    "[\u00a0\u3000]": "it has a non-breaking or full-width space; type a plain one",
+    "[，＝［］【】]": "it has full-width punctuation; type that in ASCII",
+    r"\\": _BACKSLASH_ADVICE,
+}
+_ADVICE_FOR_TYPE = {
+    "missing": "this key is missing",
+    "model_type": "expected a table, such as [cameras.entry] or [mqtt]",
+    "dict_type": "expected a table, such as [cameras.entry] or [mqtt]",
+    "float_type": "expected a number, with no quotes",
+    "int_type": "expected a whole number, with no quotes",
+    "bool_type": "expected true or false, with no quotes",
+    "string_type": "expected text, in quotes",
+}
 _LOGIN_IN_ADDRESS = re.compile(r"[A-Za-z][\w+.-]*://([^/]*)@")
 
 
 def _beside_site_file(value: object, info: ValidationInfo) -> Path:
     if not isinstance(value, str) or not value:
         raise ValueError("expected a path, in quotes")
+    if re.search(r"[\x00-\x1f]", value):  # "D:\temp\new" holds a tab and a line break
+        raise ValueError(_BACKSLASH_ADVICE)
     assert info.context is not None
     return Path(info.context["folder"], os.path.expanduser(value))
 
@@ -162,11 +181,12 @@ _TABLES: dict[str, type[_Table]] = {
 def read_site_file(path: Path) -> SiteSettings:
     """The file's settings, with `${NAME}` taken from the environment and paths from the file's folder."""
     try:
-        document = tomllib.loads(decode_text(path.read_bytes()))
+        text = decode_text(path.read_bytes())
+        document = tomllib.loads(text)
     except OSError as error:
         raise SdkError(f"cannot read the site file {path}: {error.strerror}") from None
     except tomllib.TOMLDecodeError as error:
-        raise SdkError(f"{path} is not valid TOML: {error}") from None
+        raise SdkError(f"{path} is not valid TOML: {error}{_typing_slip(text, error)}") from None
     with naming(str(path)):
         try:
             return SiteSettings.model_validate(_expand(document, ()), context={"folder": path.absolute().parent})
@@ -183,6 +203,13 @@ def naming(key: str) -> Iterator[None]:
         raise SdkError(f"{key}: {error}") from None
 
 
+def _typing_slip(text: str, error: Exception) -> str:
+    """Advice on the line that a TOML error names, if that line shows a common slip."""
+    number = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(number[1]) - 1 if number else -1]
+    return next((f"; {advice}" for slip, advice in _TYPING_SLIPS.items() if re.search(slip, line)), "")
+
+
 def _key(place: tuple[str | int, ...]) -> str:
     """Such as `webhooks[1].url`, counting from 1."""
     parts = [f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place if part != "[key]"]
@@ -193,12 +220,10 @@ def _describe(mistake: Any) -> str:
     place = mistake["loc"]
     if mistake["type"] == "extra_forbidden":
         problem = _unknown_key(place)
-    elif mistake["type"] == "missing":
-        problem = "this key is missing"
     elif mistake["type"] == "list_type" and place == ("webhooks",):
         problem = "write each as [[webhooks]], with double brackets"
-    elif mistake["type"] in ("model_type", "dict_type"):
-        problem = "expected a table, such as [cameras.entry] or [mqtt]"
+    elif mistake["type"] in _ADVICE_FOR_TYPE:
+        problem = _ADVICE_FOR_TYPE[mistake["type"]]
     else:
         problem = mistake["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
     return f"{_key(place)}: {problem}"
@@ -208,6 +233,8 @@ def _unknown_key(place: tuple[Any, ...]) -> str:
     is_in_table = len(place) > 1
     if is_in_table and place[-1] in SiteSettings.model_fields:
         return "this key belongs at the top of the file, before any table"
+    if place[-1] in CameraSettings.model_fields:
+        return "this key belongs in each camera's table, such as [cameras.entry]"
     known = list((_TABLES[place[0]] if is_in_table else SiteSettings).model_fields)
     close = difflib.get_close_matches(place[-1], known, 1)
     return f"unknown key (did you mean {close[0]}?)" if close else f"unknown key (there are {', '.join(known)})"

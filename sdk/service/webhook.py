@@ -5,6 +5,7 @@ import hmac
 import json
 import re
 import ssl
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 
 import httpx
@@ -14,6 +15,8 @@ from sdk.media.redaction import redact
 from sdk.service.database import Event
 from sdk.service.delivery import DeliveryError
 from sdk.service.site_file import WebhookSettings
+
+_MOST_ANSWER_BYTES = 65_536
 
 
 class Webhook:
@@ -30,6 +33,7 @@ class Webhook:
             headers={"User-Agent": f"edgesight/{sdk.__version__}", **settings.headers},
             verify=ssl.create_default_context(cafile=settings.ca_file),
             timeout=settings.timeout_seconds,
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
             trust_env=False,
         )
 
@@ -55,7 +59,8 @@ class Webhook:
             signature = hmac.new(self._settings.secret.encode(), body, hashlib.sha256).hexdigest()
             headers["X-Edgesight-Signature"] = f"sha256={signature}"
         try:
-            response = self._client.post(self._settings.url, content=body, headers=headers)
+            with self._client.stream("POST", self._settings.url, content=body, headers=headers) as response:
+                _discard_body(response)
         except httpx.TimeoutException:
             raise DeliveryError(f"no answer within {self._settings.timeout_seconds:g} s") from None
         except httpx.ConnectError as error:
@@ -67,3 +72,10 @@ class Webhook:
             raise DeliveryError(f"it redirects ({response.status_code}); put the final address in the site file")
         if not response.is_success:
             raise DeliveryError(f"it answered {response.status_code}")
+
+
+def _discard_body(response: httpx.Response) -> None:
+    """Only the status counts, but the connection can be used again only once the answer has been read to its end."""
+    for _ in response.iter_raw():
+        if response.num_bytes_downloaded > _MOST_ANSWER_BYTES:
+            break

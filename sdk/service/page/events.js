@@ -35,7 +35,11 @@ async function openSnapshot(event, when) {
 }
 
 function matchLine({ list, match, plate, note }, isAllowed) {
-  const text = match === "exact" ? `On the ${list} list` : `May be ${plate} of the ${list} list`;
+  const text = {
+    exact: `On the ${list} list`,
+    expired: `Expired on the ${list} list`,
+    near: `May be ${plate} of the ${list} list`,
+  }[match];
   const exactStyle = list === "deny" ? "error" : isAllowed ? "sure" : "quiet";
   return make("div", match === "exact" ? exactStyle : "unsure", note ? `${text}: ${note}` : text);
 }
