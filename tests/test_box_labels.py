@@ -56,6 +56,41 @@ def summary(place):
     )
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("set.json", coco("a.jpg").replace("dog", "狗").encode("gbk")),
+        ("set.json", coco("a.jpg").replace('"id": 7', '"id": "7"').replace('"iscrowd": 0', '"iscrowd": "0"')),
+        ("set.json", coco("a.jpg").replace('"image_id": 0', '"image_id": "0"').replace("猫", " 猫\u00a0")),
+        ("a.xml", ('<?xml version="1.0" encoding="gb2312"?>' + voc("a.jpg", "猫")).encode("gbk")),
+        ("labels.jsonl", json.dumps({"image": "a.jpg", "objects": [{"label": "猫 ", "box": [*map(str, BOX)]}]})),
+    ],
+    ids=["gbk", "category as text", "image as text", "gbk voc", "spaces"],
+)
+def test_labels_as_other_programs_write_them(tmp_path, name, content):
+    write(tmp_path / "a.jpg")
+    write(tmp_path / name, content)
+    assert summary(tmp_path) == [("a", "", ["猫"], [BOX])]
+    assert boxes.read(tmp_path).counts().sum() == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('{"image": "a.jpg", "objects": [{"label": null, "box": [1, 1, 9, 9]}]}', "a class has no name"),
+        ('{"image": "a.jpg", "objects": [{"label": "cat", "box": [1, "n/a", 9, 9]}]}', "four numbers"),
+        ('{"image": "a.jpg", "objects": [{"label": "cat", "box": [1, 9, 9]}]}', "four numbers"),
+        ('{"image": "a.jpg"}', "it has no 'objects'"),
+        ('[{"image": "a.jpg", "objects": []}]', "one JSON object a line"),
+    ],
+)
+def test_a_bad_line_is_named_with_its_cause(tmp_path, line, cause):
+    write(tmp_path / "a.jpg")
+    write(tmp_path / "labels.jsonl", f"\n{line}\n")
+    with pytest.raises(DataError, match=f"line 2 .*{cause}"):
+        boxes.read(tmp_path)
+
+
 def test_ultralytics_folder_with_another_machines_path(tmp_path):
     description = "path: D:\\work\\pets\ntrain: images/train\nval: images/val\nnames:\n  0: dog\n  1: cat\n"
     write(tmp_path / "pets.yaml", description)

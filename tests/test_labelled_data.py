@@ -117,3 +117,9 @@ def test_class_folders_skip_strays(tmp_path):
         (tmp_path / name).write_text("stray")
     pictures = folders.read(tmp_path)
     assert (pictures.labels, len(pictures)) == (("圆", "方"), 4)
+
+
+def test_sign_names_as_excel_saves_them(tmp_path):
+    save(tmp_path / "Training" / "00001" / "a.png", np.zeros((8, 8, 3), np.uint8))
+    (tmp_path / "classes.csv").write_text("Signs\n\nID; Name\n0;bump\n;\n1; stop \n", "utf-16")
+    assert belgiumts.read(tmp_path, "train").labels[:3] == ("bump", "stop", "2")

@@ -103,6 +103,13 @@ def test_a_ccpd_name(tmp_path):
     assert (label.text, label.corners.tolist()) == ("京B1A9J0", [[11, 20], [109, 21], [110, 50], [10, 51]])
 
 
+def test_paddleocrs_labels_after_a_spreadsheet(tmp_path):
+    save(tmp_path / "a.jpg", PIXEL)
+    regions = json.dumps([{"transcription": "AB123", "points": [[0, 0], [9, 0], [9, 3], [0, 3]]}])
+    (tmp_path / "Label.txt").write_text('"a.jpg"\t"{}"\tchecked\n'.format(regions.replace('"', '""')))
+    assert [plate.text for photo in plates.read(tmp_path) for plate in photo.plates] == ["AB123"]
+
+
 def test_ccpds_root_folder_and_split_lists(tmp_path):
     save(tmp_path / "ccpd_base" / CCPD_NAME, PIXEL)
     save(tmp_path / "ccpd_np" / "1005.jpg", PIXEL)

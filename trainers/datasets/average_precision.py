@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from sdk.vision.detections import Detections
-from trainers.datasets.box_formats import coco_index
 
 _COCO_LIMIT = 100  # detections of a class in a picture; it is raised for a set whose pictures hold more objects
 
@@ -72,10 +71,21 @@ def _annotation(picture: int, box: np.ndarray, index: int, **more: float) -> dic
 
 
 def _index(annotations: list[dict[str, Any]], pictures: int, classes: int) -> Any:
-    return coco_index(
+    return _coco_index(
         {
             "images": [{"id": picture} for picture in range(pictures)],
             "categories": [{"id": index} for index in range(classes)],
             "annotations": [each | {"id": number} for number, each in enumerate(annotations, 1)],  # 0 means no match
         }
     )
+
+
+def _coco_index(content: dict[str, Any]) -> Any:
+    """pycocotools' index of a COCO file's content."""
+    from pycocotools.coco import COCO
+
+    index = COCO()
+    index.dataset = content
+    with contextlib.redirect_stdout(io.StringIO()):
+        index.createIndex()
+    return index

@@ -1,7 +1,5 @@
-"""Finding the label files of a detection data set, and reading them with globox (YOLO, VOC) and pycocotools (COCO)."""
+"""Finding the label files of a detection data set, and reading them: YOLO, Pascal VOC, COCO or our own JSON lines."""
 
-import contextlib
-import io
 import json
 import re
 from collections import defaultdict
@@ -12,9 +10,11 @@ from typing import Any
 from xml.etree import ElementTree
 
 from sdk.errors import DataError, one_line
+from sdk.files import decode_text
 from sdk.media.listing import is_clutter, pictures_under
 from sdk.results import Box
 from trainers.datasets import yolo_layout
+from trainers.datasets.label_text import class_name, fault_of, json_object, lines_of, numbered_lines
 
 _SPLIT_WORD = re.compile(r"(?<![a-z])(train|val|test)(?:val|ing|id|idation)?(?![a-z])")
 
@@ -101,41 +101,34 @@ def _coco(root: Path, files: list[Path], faults: list[str]) -> Labels:
     pictures = _Pictures(root) if files else None
     for file in [path for path in files if path.name.startswith("instances")] or files:
         try:
-            content = json.loads(file.read_bytes())
+            content = json.loads(decode_text(file.read_bytes()))
             if pictures and isinstance(content, dict) and {"images", "annotations", "categories"} <= set(content):
                 annotated += list(_coco_pictures(content, file, _split_in(file, root), pictures, faults))
-                classes |= dict.fromkeys(str(each["name"]) for each in content["categories"])
+                classes |= dict.fromkeys(class_name(each["name"]) for each in content["categories"])
         except (ValueError, KeyError, TypeError) as error:
-            faults.append(f"skipped: {file} is no sound COCO file ({type(error).__name__}: {one_line(error)})")
+            faults.append(f"skipped: {file} is no sound COCO file ({fault_of(error)})")
     return annotated, tuple(classes)
-
-
-def coco_index(content: dict[str, Any]) -> Any:
-    """pycocotools' index of a COCO file's content."""
-    from pycocotools.coco import COCO
-
-    index = COCO()
-    index.dataset = content
-    with contextlib.redirect_stdout(io.StringIO()):
-        index.createIndex()
-    return index
 
 
 def _coco_pictures(
     content: dict[str, Any], file: Path, split: str | None, pictures: _Pictures, faults: list[str]
 ) -> Iterable[Annotated]:
-    index = coco_index(content)
-    for key, image in index.imgs.items():
+    # Some converters write an id as a number in one list, and as text in another.
+    names = {str(each["id"]): class_name(each["name"]) for each in content["categories"]}
+    images = {str(image["id"]): image for image in content["images"]}
+    objects = defaultdict(list)
+    for each in content["annotations"]:
+        if str(each["category_id"]) not in names:
+            raise ValueError(f"an object has the category {each['category_id']}, which is not listed")
+        left, top, width, height = _four_numbers(each["bbox"])
+        box, is_crowd = (left, top, left + width, top + height), bool(int(each.get("iscrowd") or 0))
+        objects[str(each["image_id"])].append(LabelledBox(names[str(each["category_id"])], box, is_crowd))
+    for key, image in images.items():
         picture = pictures.find(image["file_name"], file, split)
         if not picture:
             faults.append(f"skipped: {file} names the picture {image['file_name']}, which is missing")
             continue
-        objects = []
-        for each in index.imgToAnns[key]:
-            left, top, width, height = map(float, each["bbox"])
-            label = str(index.cats[each["category_id"]]["name"])
-            objects.append(LabelledBox(label, (left, top, left + width, top + height), bool(each.get("iscrowd"))))
-        yield Annotated(picture, file, objects, split, _stated_size(image.get("width"), image.get("height")))
+        yield Annotated(picture, file, objects[key], split, _stated_size(image.get("width"), image.get("height")))
 
 
 def _voc(root: Path, files: list[Path], faults: list[str]) -> Labels:
@@ -146,13 +139,13 @@ def _voc(root: Path, files: list[Path], faults: list[str]) -> Labels:
     annotated, pictures, listed = [], _Pictures(root), _voc_splits(root)
     for file in files:
         try:
-            tree = ElementTree.parse(file).getroot()
+            tree = ElementTree.fromstring(decode_text(file.read_bytes()))
             if tree.tag != "annotation":
                 continue
             objects = []
             for node in tree.findall("object"):
                 box = BoundingBox.from_xml(node)
-                objects.append(LabelledBox(box.label.strip(), box.ltrb, node.findtext("difficult") == "1"))
+                objects.append(LabelledBox(class_name(box.label), box.ltrb, node.findtext("difficult") == "1"))
             size = _stated_size(tree.findtext("size/width"), tree.findtext("size/height"))
         except (ElementTree.ParseError, ParsingError, ValueError, AssertionError) as error:
             faults.append(f"skipped: {file} is no sound VOC file ({one_line(error)})")
@@ -171,7 +164,7 @@ def _voc_splits(root: Path) -> dict[str, str]:
         stem: split
         for split in ("test", "train", "val")
         for file in root.glob(f"**/ImageSets/Main/{split}.txt")
-        for stem in yolo_layout.lines_of(file)
+        for stem in lines_of(file)
     }
 
 
@@ -182,7 +175,7 @@ def _yolo(root: Path, descriptions: list[Path], faults: list[str]) -> Labels:
     annotated = []
     for picture, file, split in layout.pictures:
         try:
-            objects = [_yolo_box(line, layout.names) for line in yolo_layout.lines_of(file)] if file.exists() else []
+            objects = [_yolo_box(line, layout.names) for line in lines_of(file)] if file.exists() else []
         except (ParsingError, ValueError, OverflowError, AssertionError) as error:
             faults.append(f"skipped: {file} is no sound YOLO file ({one_line(error)})")
             continue
@@ -208,14 +201,24 @@ def _jsonl(root: Path, files: list[Path], faults: list[str]) -> Labels:
     """Our own format: a line of {"image", "objects": [{"label", "box"}]} for each picture."""
     annotated = []
     for file in (path for path in files if path.name == "labels.jsonl"):
-        for number, line in enumerate(yolo_layout.lines_of(file), 1):
+        for number, line in numbered_lines(file):
             try:
-                row = json.loads(line)
-                objects = [LabelledBox(each["label"], tuple(each["box"])) for each in row["objects"]]
+                row = json_object(line)
+                objects = [
+                    LabelledBox(class_name(each["label"]), _four_numbers(each["box"])) for each in row["objects"]
+                ]
                 annotated.append(Annotated(file.parent / row["image"], file, objects, _split_in(file.parent, root)))
             except (ValueError, KeyError, TypeError) as error:
-                faults.append(f"skipped: line {number} of {file} ({type(error).__name__}: {one_line(error)})")
+                faults.append(f"skipped: line {number} of {file} ({fault_of(error)})")
     return annotated, ()
+
+
+def _four_numbers(box: Any) -> Box:
+    try:
+        first, second, third, fourth = map(float, box)
+    except (ValueError, TypeError):
+        raise ValueError(f"a box must be four numbers, not {box}") from None
+    return first, second, third, fourth
 
 
 def _stated_size(width: Any, height: Any) -> tuple[int, int] | None:

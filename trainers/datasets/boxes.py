@@ -55,7 +55,7 @@ def read(place: Path) -> BoxedPictures:
     faults: list[str] = []
     annotated, declared = box_formats.read(place, faults)
     found = Counter(each.label for picture in annotated for each in picture.objects)
-    labels = (*declared, *sorted(set(found) - set(declared), key=lambda name: (len(name) * name.isdigit(), name)))
+    labels = (*declared, *sorted(set(found) - set(declared), key=_name_order))
     indices = {name: index for index, name in enumerate(labels)}
     checked = (_checked(picture, indices, faults) for picture in annotated)
     data = BoxedPictures([picture for picture in checked if picture], labels)
@@ -68,6 +68,11 @@ def read(place: Path) -> BoxedPictures:
     return data
 
 
+def _name_order(name: str) -> tuple[int, str]:
+    """Words by the alphabet, and then numbers by their value."""
+    return len(name) if name.isdigit() else 0, name
+
+
 def _checked(annotated: Annotated, indices: dict[str, int], faults: list[str]) -> BoxedPicture | None:
     try:
         frame = open_frame(annotated.picture)
@@ -75,11 +80,10 @@ def _checked(annotated: Annotated, indices: dict[str, int], faults: list[str]) -
         faults.append(f"skipped: {error}")
         return None
     size = frame.width, frame.height
-    if annotated.stated_size not in (None, size):
+    if (stated := annotated.stated_size) and stated != size:
         faults.append(
-            "skipped: {} is {}x{} when upright, but {} has boxes for {}x{}".format(
-                annotated.picture, *size, annotated.origin, *annotated.stated_size or ()
-            )
+            f"skipped: {annotated.picture} is {size[0]}x{size[1]} when upright, "
+            f"but {annotated.origin} has boxes for {stated[0]}x{stated[1]}"
         )
         return None
     limits = np.array(size * 2, np.float32)
@@ -87,7 +91,8 @@ def _checked(annotated: Annotated, indices: dict[str, int], faults: list[str]) -
     boxes = boxes * limits if annotated.is_relative else boxes
     inside = boxes.clip(0, limits)
     is_usable = (inside[:, 2:] - inside[:, :2]).min(1) > 0
-    for at in np.flatnonzero(~is_usable | (np.abs(boxes - inside) > _SLACK * limits + 1).any(1)).tolist():
+    reaches_outside = (np.abs(boxes - inside) > _SLACK * limits + 1).any(1)
+    for at in np.flatnonzero(~is_usable | reaches_outside).tolist():
         fault = "reaches outside" if is_usable[at] else "is empty, or lies outside"
         faults.append(
             f"{annotated.origin}: the box of {annotated.objects[at].label!r} at "

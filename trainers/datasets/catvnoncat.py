@@ -9,10 +9,12 @@ from trainers.datasets.pictures import LabelledPictures, Split
 
 
 def find(folder: Path, split: Split) -> Path | None:
+    """The split's file, if the folder has it."""
     return next(folder.glob(f"{split}_catvnoncat.h5"), None)
 
 
 def read(folder: Path, split: Split) -> LabelledPictures:
+    """The pictures of one split."""
     path = find(folder, split)
     if not path:
         raise DataError(

@@ -16,11 +16,12 @@ _PROVINCES = dict(zip(_PINYIN.split(), "云川黑浙宁津赣沪辽吉青藏鄂�
 
 
 def find(folder: Path) -> Path | None:
+    """The folder that holds the class folders, if there is one."""
     return next((place for place in (folder, folder / "characters") if (place / "cuan").is_dir()), None)
 
 
 def read(folder: Path, split: Split) -> LabelledPictures:
-    """Every tenth picture is test, as in the tutorial."""
+    """The set has no split of its own, so every tenth picture is test."""
     place = find(folder)
     if not place:
         raise DataError(f"{folder} has no character folders (0, A, cuan, ...); they are in github.com/liuruoze/EasyPR")

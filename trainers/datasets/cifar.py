@@ -30,13 +30,15 @@ class _DataOnly(pickle.Unpickler):
 
 
 def find(folder: Path) -> Path | None:
-    places = folder, folder / "cifar-10-batches-py"
-    return next(
-        (place for place in places if (place / "data_batch_1").exists() or (place / "test_batch").exists()), None
-    )
+    """The folder that holds the batches, if there is one."""
+    for place in folder, folder / "cifar-10-batches-py":
+        if (place / "data_batch_1").exists() or (place / "test_batch").exists():
+            return place
+    return None
 
 
 def read(folder: Path, split: Split) -> LabelledPictures:
+    """The pictures of one split."""
     names = [f"data_batch_{number}" for number in range(1, 6)] if split == "train" else ["test_batch"]
     images, targets = zip(*(_read_batch((find(folder) or folder) / name) for name in names), strict=True)
     return LabelledPictures(list(np.concatenate(images)), np.concatenate(targets), LABELS)

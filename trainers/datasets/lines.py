@@ -1,12 +1,11 @@
 """Pictures of one line of text each: a folder with a `labels.jsonl`, or folders named after the texts."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
 from sdk.errors import DataError
-from sdk.files import decode_text
 from trainers.datasets import folders
+from trainers.datasets.label_text import fault_of, json_object, numbered_lines
 
 
 @dataclass(frozen=True)
@@ -26,13 +25,11 @@ def read(folder: Path) -> list[LabelledLine]:
         pairs = zip(classes.images, classes.targets, strict=True)
         return [LabelledLine(Path(str(path)), classes.labels[target]) for path, target in pairs]
     lines = []
-    for number, row in enumerate(decode_text(labels.read_bytes()).splitlines(), 1):
-        if not row.strip():
-            continue
+    for number, row in numbered_lines(labels):
         try:
-            lines.append(_line(folder, json.loads(row)))
-        except (ValueError, KeyError, TypeError) as error:
-            raise DataError(f'{labels}, line {number}: expected {{"image": ..., "text": "..."}} ({error!r})') from error
+            lines.append(_line(folder, json_object(row)))
+        except (ValueError, KeyError, TypeError, OverflowError) as error:
+            raise DataError(f"{labels}, line {number}: {fault_of(error)}") from error
     if not lines:
         raise DataError(f"{labels} is empty")
     return lines
@@ -42,9 +39,12 @@ def _line(folder: Path, fields: dict) -> LabelledLine:
     text = fields["text"]
     if not isinstance(text, str):
         raise TypeError("the text needs quotes, or its leading zeros are lost")
-    boxes = tuple(
-        (x0, y0, x1, y1) for x0, y0, x1, y1 in (map(round, each["box"]) for each in fields.get("objects", ()))
-    )
+    boxes = tuple(_whole_pixels(each["box"]) for each in fields.get("objects", ()))
     if boxes and len(boxes) != len(text):
         raise ValueError(f"{len(boxes)} boxes for {len(text)} characters")
     return LabelledLine(folder / fields["image"], text, boxes)
+
+
+def _whole_pixels(box: list[float]) -> tuple[int, int, int, int]:
+    left, top, right, bottom = (round(float(edge)) for edge in box)
+    return left, top, right, bottom

@@ -11,11 +11,13 @@ from trainers.datasets.pictures import LabelledPictures, Split
 
 
 def find(folder: Path, split: Split, part: str = "images") -> Path | None:
+    """The split's file of `images` or `labels`, if the folder has it."""
     prefix = "train" if split == "train" else "t10k"
     return min((path for path in folder.glob(f"{prefix}-{part}[-.]idx?-ubyte*") if path.is_file()), default=None)
 
 
 def read(folder: Path, split: Split) -> LabelledPictures:
+    """The digits of one split."""
     images_file, labels_file = find(folder, split), find(folder, split, "labels")
     if not images_file or not labels_file:
         raise DataError(f"{folder} lacks MNIST's {split} images or labels (*-idx?-ubyte, gzipped or not)")
@@ -26,6 +28,7 @@ def read(folder: Path, split: Split) -> LabelledPictures:
 
 
 def read_idx(path: Path) -> np.ndarray:
+    """The array of bytes in an idx file."""
     data = path.read_bytes()
     try:
         if data[:2] == b"\x1f\x8b":  # browsers unpack the file and keep its name

@@ -1,7 +1,6 @@
 """Files of plate labels: JSON lines, tables, PaddleOCR's label files and CCPD's split lists."""
 
 import csv
-import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,11 +13,14 @@ import numpy as np
 from sdk.errors import DataError
 from sdk.files import decode_text
 from sdk.media.pictures import SUFFIXES
+from trainers.datasets.label_text import fault_of, json_object, numbered_lines, table_rows
 from trainers.datasets.plate_file_names import read_names
 from trainers.datasets.plate_labels import LabelledPhoto, PlateLabel, label_from
 
-_IMAGE_COLUMNS = ("image", "file", "filename", "file name", "path", "图片", "文件", "文件名")
-_TEXT_COLUMNS = ("text", "plate", "label", "车牌", "车牌号", "车牌号码")
+_HEADINGS = {
+    "image": ("image", "file", "filename", "file name", "path", "图片", "文件", "文件名"),
+    "text": ("text", "plate", "label", "车牌", "车牌号", "车牌号码"),
+}
 _UNREADABLE = ("###", "*", "", "TEMPORARY", "待识别")  # what PaddleOCR and its labelling tool put in place of a text
 
 Row = tuple[int, dict[str, Any]]  # a line's number, and its fields as labels.jsonl has them
@@ -26,23 +28,28 @@ Row = tuple[int, dict[str, Any]]  # a line's number, and its fields as labels.js
 
 def read_file(file: Path) -> list[LabelledPhoto]:
     """The pictures that a label file names, with their plates. Raises DataError, with the line, for a bad row."""
-    if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
+    suffix = file.suffix.lower()
+    if suffix in (".xlsx", ".xls", ".ods"):
         raise DataError(f"{file} is a workbook; save it as CSV")
-    saved = file.read_bytes()
-    content = decode_text(saved)
-    lines = [(number, line) for number, line in enumerate(content.splitlines(), 1) if line.strip()]
-    if file.suffix.lower() in (".jsonl", ".json"):
+    lines = numbered_lines(file)
+    first_line = lines[0][1] if lines else ""
+    if suffix in (".jsonl", ".json"):
         rows = _json_rows(lines, file)
-    elif file.suffix.lower() != ".txt" or not lines or not _is_picture(lines[0][1].partition("\t")[0]):
-        rows = _table_rows(content, file)
-    elif "\t" in lines[0][1]:
+    elif suffix != ".txt" or not _is_picture(first_line.partition("\t")[0].strip('"')):
+        rows = table_rows(file, _HEADINGS)
+    elif any("\t" in line for _, line in lines):
         rows = _paddle_rows(lines, file)
     else:
         return read_names([_listed_picture(line, number, file) for number, line in lines])
     photos = _gather(rows, file)
-    if not any(content.encode(unicode) in saved for unicode in ("utf-8", "utf-16-le", "utf-16-be")):
+    if not _is_unicode(file.read_bytes()):
         _refuse_ambiguous_letters(photos)
     return photos
+
+
+def _is_unicode(saved: bytes) -> bool:
+    text = decode_text(saved)
+    return any(text.encode(encoding) in saved for encoding in ("utf-8", "utf-16-le", "utf-16-be"))
 
 
 def _gather(rows: Iterator[Row], file: Path) -> list[LabelledPhoto]:
@@ -69,10 +76,8 @@ def _is_repeat(label: PlateLabel, earlier: PlateLabel) -> bool:
 def _at_line(file: Path, number: int) -> Iterator[None]:
     try:
         yield
-    except KeyError as error:
-        raise DataError(f"{file}, line {number}: it has no {error}") from error
-    except (ValueError, TypeError, AttributeError, OSError) as error:
-        raise DataError(f"{file}, line {number}: {error}") from error
+    except (KeyError, ValueError, TypeError, AttributeError, OSError, csv.Error) as error:
+        raise DataError(f"{file}, line {number}: {fault_of(error)}") from error
 
 
 def _is_picture(name: str) -> bool:
@@ -107,15 +112,15 @@ def _refuse_ambiguous_letters(photos: list[LabelledPhoto]) -> None:
 def _json_rows(lines: list[tuple[int, str]], file: Path) -> Iterator[Row]:
     for number, line in lines:
         with _at_line(file, number):
-            fields = json.loads(line)
+            fields = json_object(line)
         yield number, fields
 
 
 def _paddle_rows(lines: list[tuple[int, str]], file: Path) -> Iterator[Row]:
     """A picture, a tab, and then a text (for recognition) or a JSON list of outlined texts (for detection)."""
     for number, line in lines:
-        image, _, label = line.partition("\t")
         with _at_line(file, number):
+            image, label, *_ = *next(csv.reader([line], delimiter="\t")), ""  # a spreadsheet adds quotes
             if label.lstrip().startswith("["):
                 plates = [_paddle_plate(region) for region in json.loads(label)]
             else:
@@ -138,36 +143,3 @@ def _from_top_left(quad: np.ndarray) -> np.ndarray:
     clockwise = quad[np.argsort(np.arctan2(down, across))]
     rightward = np.roll(clockwise[:, 0], -1) - clockwise[:, 0]
     return np.roll(clockwise, -int(rightward.argmax()), axis=0)
-
-
-def _table_rows(content: str, file: Path) -> Iterator[Row]:
-    """The header is the first line that names both columns, which also tells the delimiter."""
-    for delimiter in ",;\t|":
-        rows = csv.reader(io.StringIO(content, newline=""), delimiter=delimiter, skipinitialspace=True)
-        columns = None
-        try:
-            for row in rows:
-                with _at_line(file, rows.line_num):
-                    header = _header_columns(row)
-                if header:
-                    columns = header
-                elif columns and any(cell.strip() for cell in row):
-                    image, text = (row[at] if at < len(row) else "" for at in columns)
-                    yield rows.line_num, {"image": image, "text": text}
-        except csv.Error as error:
-            raise DataError(f"{file}, line {rows.line_num}: {error}") from error
-        if columns:
-            return
-    raise DataError(f"{file} has no header with the columns image and text")
-
-
-def _header_columns(row: list[str]) -> tuple[int, int] | None:
-    """Where the picture and the text stand, if this row is a header."""
-    names = [cell.strip().lower() for cell in row]
-    images = [at for at, name in enumerate(names) if name in _IMAGE_COLUMNS]
-    texts = [at for at, name in enumerate(names) if name in _TEXT_COLUMNS]
-    if not images or not texts:
-        return None
-    if len(images) > 1 or len(texts) > 1:
-        raise ValueError("keep one picture column and one text column")
-    return images[0], texts[0]

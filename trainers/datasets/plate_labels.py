@@ -65,15 +65,16 @@ def label_from(fields: dict[str, Any], origin: str) -> PlateLabel:
     if typed is not None and not isinstance(typed, str):
         raise ValueError(f"the text {typed!r} needs quotes round it")
     text = None if typed is None else plate_text(typed)
+    colour = str(fields.get("colour") or "").strip().lower() or None
     if fields.get("corners"):
         corners = _numbers(fields["corners"], (4, 2), "corners must be four [x, y] points")
-        return PlateLabel(text, corners, fields.get("colour"), origin=origin)
+        return PlateLabel(text, corners, colour, origin=origin)
     if fields.get("box"):
         left, top, right, bottom = _numbers(fields["box"], (4,), "a box must be four numbers").tolist()
         if right <= left or bottom <= top:
             raise ValueError(f"the box {fields['box']} is empty; expected [left, top, right, bottom]")
-        return PlateLabel(text, rectangle(left, top, right, bottom), fields.get("colour"), is_box=True, origin=origin)
-    return PlateLabel(text, None, fields.get("colour"), origin=origin)
+        return PlateLabel(text, rectangle(left, top, right, bottom), colour, is_box=True, origin=origin)
+    return PlateLabel(text, None, colour, origin=origin)
 
 
 def _numbers(values: Any, shape: tuple[int, ...], rule: str) -> np.ndarray:

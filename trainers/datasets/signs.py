@@ -13,6 +13,7 @@ MIRRORS = {each: each for each in _SYMMETRIC} | dict(_LEFT_AND_RIGHT) | {right: 
 
 
 def sign_task(folder: Path, spec: ModelSpec, **options: Any) -> ClassificationTask:
+    """The training half as a task, which takes the `options`."""
     pictures = belgiumts.read(folder, "train")
     # The views of one real sign share the start of their names, and must not straddle the validation split.
     signs = [Path(str(path)).name.partition("_")[0] for path in pictures.images]

@@ -8,6 +8,7 @@ from typing import Any
 from sdk.errors import DataError, one_line
 from sdk.files import decode_text
 from sdk.media.listing import is_clutter, pictures_under
+from trainers.datasets.label_text import class_name, lines_of
 
 SUFFIXES = [".yaml", ".yml"]
 _NAME_LISTS = "classes.txt", "*.names"  # LabelImg's and Darknet's
@@ -24,24 +25,30 @@ class Layout:
 def find(root: Path, descriptions: list[Path], faults: list[str]) -> Layout:
     """By a YAML file among `descriptions` if one names classes, or else by what lies under `root`."""
     described = [(file, content) for file in descriptions if "names" in (content := _load(file))]
-    if len({str(_names(content)) for _, content in described}) > 1:
+    if len({str(_names(content["names"], file)) for file, content in described}) > 1:
         rivals = ", ".join(str(file) for file, _ in described)
         raise DataError(f"{rivals} name different classes; give the right file as the data")
     splits: dict[Path, str | None] = {}
     if described:
         file, content = described[0]
-        names = _names(content)
+        names = _names(content["names"], file)
         for split in "test", "val", "train":  # a picture that is listed twice is trained on
             entries = content.get(split) or []
             for entry in [entries] if isinstance(entries, str) else entries:
                 splits |= dict.fromkeys(_listed(file, str(content.get("path") or ""), entry, faults), split)
     else:
         lists = [path for pattern in _NAME_LISTS for path in sorted(root.rglob(pattern)) if not is_clutter(path.name)]
-        names = dict(enumerate(lines_of(lists[0]))) if lists else {}
+        names = _names(lines_of(lists[0]), lists[0]) if lists else {}
     if not names and (beside := sorted(path for end in SUFFIXES for path in root.parent.glob(f"*{end}"))):
         faults.append(f"{root} names no classes, so they are numbered; is {beside[0]} the data to give?")
     splits = splits or dict.fromkeys(map(Path, pictures_under(root)))
+    return Layout(_with_label_files(splits, bool(described), faults), names)
 
+
+def _with_label_files(
+    splits: dict[Path, str | None], has_yaml: bool, faults: list[str]
+) -> list[tuple[Path, Path, str | None]]:
+    """Pair the pictures with their label files, and name what is left over on either side."""
     files = {picture: _label_file(picture) for picture in splits}
     labelled_folders = {picture.parent for picture, file in files.items() if file.exists()}
     used = set(files.values())
@@ -53,16 +60,11 @@ def find(root: Path, descriptions: list[Path], faults: list[str]) -> Layout:
     pictures = []
     for picture, file in files.items():
         # To Ultralytics, a picture with no file shows no object. In a labelling tool's folder, it awaits its turn.
-        if file.exists() or (described and picture.parent in labelled_folders):
+        if file.exists() or (has_yaml and picture.parent in labelled_folders):
             pictures.append((picture, file, splits[picture]))
         elif picture.parent in labelled_folders:
             faults.append(f"skipped: {picture} has no label file; give it an empty one if it shows no object")
-    return Layout(pictures, names)
-
-
-def lines_of(file: Path) -> list[str]:
-    """A text file's lines that are not blank, stripped."""
-    return [line.strip() for line in decode_text(file.read_bytes()).splitlines() if line.strip()]
+    return pictures
 
 
 def _load(file: Path) -> dict[str, Any]:
@@ -75,13 +77,16 @@ def _load(file: Path) -> dict[str, Any]:
     return content if isinstance(content, dict) else {}
 
 
-def _names(content: dict[str, Any]) -> dict[int, str]:
-    names = content["names"]
-    if isinstance(names, list):
-        return {number: str(name) for number, name in enumerate(names)}
-    if isinstance(names, dict) and all(number.isdecimal() for number in names):
-        return dict(sorted((int(number), str(name)) for number, name in names.items()))
-    raise DataError(f"the YAML file's `names` is {names!r}; expected a list, or names by their numbers")
+def _names(names: Any, file: Path) -> dict[int, str]:
+    """Class names by their numbers, from a list or from a mapping."""
+    try:
+        if isinstance(names, list):
+            return {number: class_name(name) for number, name in enumerate(names)}
+        if isinstance(names, dict) and all(number.isdecimal() for number in names):
+            return dict(sorted((int(number), class_name(name)) for number, name in names.items()))
+    except ValueError as error:
+        raise DataError(f"{file}: {error}") from error
+    raise DataError(f"{file}: `names` is {names!r}; expected a list, or names by their numbers")
 
 
 def _listed(description: Path, base: str, entry: str, faults: list[str]) -> list[Path]:
