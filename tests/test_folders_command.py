@@ -177,7 +177,7 @@ def test_a_second_run_on_one_output_is_refused_even_through_a_link(photos):
     with Journal(photos / "out.csv", {}, overwrite=False):
         for out in "out.csv", "link.csv":
             assert "another run" in refusal("sdk", "plates", "a", "--out", out, "--overwrite", cwd=photos)
-        assert (photos / "out.csv.partial").read_text() == "{}\n"
+        assert (photos / "out.csv.partial").read_text().count("\n") == 1
 
 
 def test_a_run_does_not_resume_with_another_model_file(tmp_path):

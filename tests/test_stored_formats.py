@@ -2,20 +2,30 @@
 
 import gzip
 import json
+import os
 import shutil
+from datetime import date
 
 import h5py
 import numpy as np
 import pytest
 
-from sdk import Classifier
+from sdk import Classifier, Detector, SdkError, TextReader
+from sdk.cli import journal
+from sdk.runtime import spec
+from sdk.runtime.ports import Port
+from sdk.service import database
+from sdk.service.list_file import read_list
+from sdk.service.site_file import read_site_file
 from tests import drawn
 from tests.commands import ROOT, succeed
+from trainers import run_folder
 from trainers.learner import best_learner, stored_learner
 from trainers.loop import train
 from trainers.run_folder import RunFolder
 
-RELEASES = sorted((ROOT / "tests" / "stored").glob("[0-9]*"))
+STORED = ROOT / "tests" / "stored"
+RELEASES = sorted(STORED.glob("[0-9]*"))
 
 
 def write_red_cats(folder):
@@ -74,3 +84,58 @@ def test_every_network_of_format_1_is_still_built(recipe, tmp_path):
     weights = stored_learner(run).weights()
     assert list(weights) == FORMAT_1[recipe]["weights"] and run.task().judge
     assert run.task().__name__ != "ClassificationTask" or weights[list(weights)[-1]].shape == (2,)
+
+
+def test_each_present_format_has_its_fixture():
+    """Whoever raises a version finds out here that a new folder is due. The event store's test is with the store's."""
+    newest_run = json.loads((RELEASES[-1] / "run" / "run.json").read_bytes())
+    assert (newest_run["format"], newest_run["spec"]["schema"]) == (run_folder.FORMAT, spec.SCHEMA)
+    names = f"kinds-{spec.SCHEMA}", f"port-{spec.SCHEMA}", f"events-{database.FORMAT}", f"journal-{journal.FORMAT}"
+    assert [name for name in names if not (STORED / name).is_dir()] == []
+
+
+RED_LINE = np.full((16, 32, 3), (0, 0, 255), np.uint8)
+
+
+def test_a_stored_detector_and_text_reader_give_their_answers():
+    (found,) = Detector(STORED / "kinds-2" / "detector.onnx").predict(np.full((64, 64, 3), 204, np.uint8))
+    assert (found.label, found.score, found.box) == ("dog", pytest.approx(0.8), pytest.approx((12, 20, 44, 36)))
+    assert TextReader(STORED / "kinds-2" / "text-reader.onnx").predict(RED_LINE).text == "r"
+
+
+def test_a_stored_port_runs():
+    port, labels = Port(STORED / "port-2"), json.loads((STORED / "port-2" / "spec.json").read_bytes())["labels"]
+    (logits,) = port.run(RED_LINE[None])
+    assert port.check_sample() < 1e-4 and {labels[index] for index in logits[0].argmax(1)} == {"r"}
+
+
+def open_journal(name, folder, monkeypatch):
+    """The stored journal of a run that had read a.jpg."""
+    monkeypatch.chdir(shutil.copytree(STORED / name, folder / name))
+    (folder / name / "a.jpg").write_bytes(b"picture")
+    os.utime("a.jpg", (1_700_000_000, 1_700_000_000))
+    return journal.Journal(folder / name / "out.csv", {"command": "plates"}, overwrite=False)
+
+
+def test_a_stored_journal_resumes(tmp_path, monkeypatch):
+    with open_journal("journal-2", tmp_path, monkeypatch) as resumed:
+        (record,) = resumed.records(["a.jpg"])
+    assert (record["path"], record["plates"][0]["text"]) == ("a.jpg", drawn.TEXT)
+
+
+def test_an_older_journal_is_refused_and_kept(tmp_path, monkeypatch):
+    with pytest.raises(SdkError, match="not from this version.*--overwrite"):
+        open_journal("journal-1", tmp_path, monkeypatch)
+    name = "journal-1/out.csv.partial"
+    assert (tmp_path / name).read_bytes() == (STORED / name).read_bytes()
+
+
+def test_a_stored_site_file_keeps_its_meaning(tmp_path, monkeypatch):
+    folder = shutil.copytree(STORED / "site-1", tmp_path / "site")
+    (folder / "stand-in").touch()
+    monkeypatch.setenv("SITE_SECRET", "a@b")
+    site = read_site_file(folder / "site.toml")
+    assert (site.store, site.max_megabytes, site.mqtt.protocol) == (folder / "events", 500, "3.1.1")
+    assert (site.webhooks[0].secret, site.cameras["entry"].source) == ("a@b", "rtsp://admin:a%40b@127.0.0.1:9/stream")
+    allowed = read_list(site.lists.allow)
+    assert (allowed.notes, allowed.last_days) == ({drawn.TEXT: "张三"}, {drawn.TEXT: date(2027, 3, 31)})

@@ -10,9 +10,11 @@ from sdk.cli.jobs import Record
 from sdk.errors import SdkError
 from sdk.files import open_beside, resolve_output, try_lock
 
+FORMAT = 2  # raise it when records change, so that no table mixes two shapes
+
 
 class Journal:
-    """A line of settings, then a line of JSON a file: its path, its size and time, and its records.
+    """A line of format and settings, then a line of JSON a file: its path, its size and time, and its records.
 
     It is locked while it is open, and removed when its `with` block succeeds.
     """
@@ -26,7 +28,8 @@ class Journal:
         try:
             if not try_lock(self._file):
                 raise SdkError(f"another run is writing {out}; wait for it, or choose another --out")
-            self._resume_or_start(json.dumps(settings, default=str, sort_keys=True).encode() + b"\n", overwrite)
+            header = json.dumps({"journal_format": FORMAT, **settings}, default=str, sort_keys=True)
+            self._resume_or_start(header.encode() + b"\n", overwrite)
         except BaseException:
             self._file.close()
             raise
@@ -40,6 +43,8 @@ class Journal:
             self._file.truncate(0)
             self._file.write(header)
             self._file.flush()
+        elif f'"journal_format": {FORMAT}'.encode() not in found:
+            raise SdkError(f"{self._path} is not from this version of edgesight; pass --overwrite to start afresh")
         else:
             raise SdkError(
                 f"{self._path} is from a run with other settings or model files; "
