@@ -16,6 +16,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 # pip takes other builds of these modules for other packages, and would unpack ours over them.
 MODULE_OF_PACKAGE = {"onnxruntime": "onnxruntime", "opencv-python-headless": "cv2"}
+# Its wheel asks for PyTorch's gigabytes, and the program in it, which is all that export runs, needs none of them.
+NCNN_CONVERTER = "pnnx"
 
 
 def environment(name: str, requirement: str) -> str:
@@ -48,7 +50,7 @@ def test(options: list[str]) -> None:
     if os.environ.get("EDGESIGHT_TEST_CONVERTERS"):
         pip = [python, "-m", "pip", "install", "--quiet"]
         subprocess.run([*pip, "--editable", ".[test,litert,openvino]", "ncnn"], cwd=ROOT, check=True)
-        subprocess.run([*pip, "--no-deps", "pnnx"], check=True)  # its program needs none of PyTorch's gigabytes
+        subprocess.run([*pip, "--no-deps", NCNN_CONVERTER], check=True)
     for command in ["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", *options]:
         subprocess.run([python, "-m", *command], cwd=ROOT, check=True)
 
@@ -69,7 +71,12 @@ def install(extras: list[str]) -> None:
         # pip weighs the other conditions, but only knows the extras of a package that it installs itself.
         for extra in extras:
             requirement = requirement.replace(f"extra == '{extra}'", "python_version >= '3'")
-        if "extra ==" not in requirement and re.split(r"[^\w.-]", requirement)[0] not in kept:
+        package = re.split(r"[^\w.-]", requirement)[0]
+        if "extra ==" in requirement or package in kept:
+            continue
+        if package == NCNN_CONVERTER:
+            subprocess.run([*pip, "--no-deps", requirement], check=True)
+        else:
             wanted.append(requirement)
     subprocess.run([*pip, "--no-warn-conflicts", *wanted], check=True)
 

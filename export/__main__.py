@@ -35,6 +35,7 @@ def main(argv: list[str] | None = None) -> None:
     add("--fit", choices=get_args(Fit), help="how a picture becomes the input; a classifier's default is stretch")
     add("--resize", type=positive, metavar="N", help="bring the short side to this, and then crop the centre")
     request = Request(**vars(parser.parse_args(argv)))
+    request.require_extra()  # before the import below, which would name only a part of what is missing
 
     from export.pipeline import export
 

@@ -6,6 +6,8 @@ from export.sources import open_source
 from export.targets import model_file, port
 from sdk.files import refuse_existing, write_bytes
 
+_FORMAT_OF_ENDING = {".tflite": "litert", ".param": "ncnn", ".ncnn": "ncnn", ".xml": "openvino"}
+
 
 def export(request: Request) -> list[str]:
     """Write the model, and return the report's lines."""
@@ -36,6 +38,8 @@ def _check(request: Request) -> None:
     if request.format != "onnx":
         port.check(request)
         return
+    if other := _FORMAT_OF_ENDING.get(request.out.suffix.lower()):
+        raise ExportError(f"{request.out} would hold ONNX; for {other}, pass --format {other} and a folder as --out")
     if request.out.is_dir() or request.out.resolve() == request.source.resolve():
         raise ExportError(f"--out is {request.out}; expected the name of a new .onnx file")
     refuse_existing(request.out, request.overwrite)

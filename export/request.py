@@ -1,14 +1,18 @@
 """What the user asks of an export."""
 
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from sdk.errors import SdkError
+from sdk.errors import SdkError, missing_extra
+from sdk.runtime.ports import RUNTIMES
 from sdk.runtime.spec import Colour, Fit
 
 Format = Literal["onnx", "onnx-static", "litert", "ncnn", "openvino"]
 Layout = Literal["nchw", "nhwc"]
+
+_CONVERTERS = {"litert": "tensorflow", "ncnn": "pnnx", "openvino": "openvino"}  # of the formats with an extra
 
 
 class ExportError(SdkError):
@@ -42,6 +46,14 @@ class Request:
     def height_and_width(self) -> tuple[int, int] | None:
         """What `--size` says, in which one number stands for both."""
         return (self.size[0], self.size[-1]) if self.size else None
+
+    def require_extra(self) -> None:
+        """Raise if the format's runtime or converter is not installed."""
+        if self.format not in _CONVERTERS:
+            return
+        for module in RUNTIMES[self.format].module, _CONVERTERS[self.format]:
+            if find_spec(module) is None:
+                raise ExportError(missing_extra(module, self.format))
 
     def refuse_description(self, source: str) -> None:
         """Raise if flags describe a source that describes itself. The other formats may need to be told a size."""

@@ -37,10 +37,14 @@ _EXTRA_OF_MODULE = {
     "tf2onnx": "tensorflow",
     "safetensors": "tensorflow",
     "huggingface_hub": "tensorflow",
+    "jax": "jax",
     "onnx": "export",
     "yaml": "export",
     "h5py": "train",
     "matplotlib": "train",
+    "globox": "train",
+    "pooch": "train",
+    "pycocotools": "train",
     "fastapi": "serve",
     "uvicorn": "serve",
     "httpx": "serve",
@@ -54,6 +58,14 @@ _EXTRA_OF_MODULE = {
 }
 
 
+def missing_extra(module: str, extra: str) -> str:
+    """The message for an optional dependency. It names no package, since edgesight is on no index."""
+    return (
+        f'{module} is not installed; in a clone of edgesight, run: pip install ".[{extra}]" '
+        f'(or, with its wheel: pip install "FILE.whl[{extra}]")'
+    )
+
+
 @contextmanager
 def explain_missing_extras() -> Iterator[None]:
     """Turn the failed import of an optional dependency into the command that installs it."""
@@ -63,5 +75,4 @@ def explain_missing_extras() -> Iterator[None]:
         module = (error.name or "").partition(".")[0]
         if module not in _EXTRA_OF_MODULE:
             raise
-        extra = _EXTRA_OF_MODULE[module]
-        raise SdkError(f'{module} is not installed; in a clone of edgesight, run: pip install ".[{extra}]"') from None
+        raise SdkError(missing_extra(module, _EXTRA_OF_MODULE[module])) from None

@@ -42,7 +42,7 @@ def test_a_trained_file_finds_the_shapes(tmp_path):
     assert training.returncode == 0, training.stderr
     assert "the class 'green' has no box" in training.stderr
     assert cv2.imread(str(tmp_path / "run" / "predictions.jpg")).shape[1] == 4 * 480
-    succeed("export", tmp_path / "run", "--out", tmp_path / "shapes.onnx")
+    assert "% AP on the validation pictures" in succeed("export", tmp_path / "run", "--out", tmp_path / "shapes.onnx")
     detector = Detector(tmp_path / "shapes.onnx")
     assert detector.labels == ("red", "blue", "green")
     result = score_detector(detector, data)

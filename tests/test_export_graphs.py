@@ -138,7 +138,7 @@ def accuracy_on_other_colours(path):
 
 
 def test_the_guard_sees_damage_that_twelve_pictures_hide_and_keeps_those_layers_in_float(fragile, tmp_path):
-    assert "right on 100.00% of 12 validation pictures" in fragile(max_drop=100)
+    assert "100.00% of the validation pictures right (12 pictures)" in fragile(max_drop=100)
     assert accuracy_on_other_colours(tmp_path / "model.onnx") < 0.9
     assert any("layers stay in float" in line for line in fragile(overwrite=True))
     assert accuracy_on_other_colours(tmp_path / "model.onnx") > 0.98

@@ -2,17 +2,22 @@
 
 import json
 import os
+import re
+import shutil
+from dataclasses import replace
 
 import numpy as np
 import onnx
 import pytest
 
 from benchmarks.__main__ import main as benchmarks
+from export.__main__ import main
 from export.graph.edit import dimensions_of
+from export.model_files import rewrite_spec
 from export.pipeline import export
 from export.request import ExportError, Request
 from export.targets import onnx_static, port
-from sdk import SdkError
+from sdk import Detector, SdkError
 from sdk.runtime.agreement import largest_difference
 from sdk.runtime.device_check import patterns
 from sdk.runtime.model import Model
@@ -114,9 +119,29 @@ def test_overwrite_replaces_a_port_and_never_other_files(tmp_path):
 
 @pytest.mark.parametrize("form", ["litert", "ncnn", "openvino"])
 def test_a_missing_converter_names_its_extra(form, tmp_path, monkeypatch):
-    monkeypatch.setattr(port, "find_spec", lambda _: None)
+    monkeypatch.setattr("export.request.find_spec", lambda _: None)
     with pytest.raises(ExportError, match=rf'pip install "\.\[{form}\]"'):
-        export(Request(DIGITS, tmp_path / "port", form))
+        main([str(DIGITS), "--format", form, "--out", str(tmp_path / "port")])
+
+
+def test_another_runtimes_file_name_does_not_get_onnx(tmp_path):
+    with pytest.raises(ExportError, match="pass --format litert"):
+        export(Request(DIGITS, tmp_path / "digits.tflite"))
+
+
+@needs_converters
+def test_the_ncnn_example_finds_what_the_sdk_finds(tmp_path, monkeypatch):
+    (example,) = re.findall(r"```py\n(.*?)```", (ROOT / "docs" / "export.md").read_text("utf-8"), re.S)
+    monkeypatch.chdir(tmp_path)
+    model = tmp_path / "pets.onnx"
+    shutil.copy(ROOT / "tests" / "stored" / "kinds-2" / "detector.onnx", model)
+    own_spec = replace(Model(model).spec, fit="letterbox", confidence={"bias": 0.5, "log_odds": 2.0})
+    rewrite_spec(model, own_spec)  # as the `detector` recipe's are
+    export(Request(model, tmp_path / "raccoons-ncnn", "ncnn"))
+    (expected,) = Detector(model).predict(save(tmp_path / "photo.jpg", np.full((100, 128, 3), 204, np.uint8)))
+    printed = []
+    exec(example, {"print": lambda *values: printed.append(values)})
+    assert printed == [(expected.label, pytest.approx(expected.score, abs=0.01), pytest.approx(expected.box, abs=0.5))]
 
 
 @needs_converters

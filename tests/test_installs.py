@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -82,6 +83,7 @@ def test_the_wheel_with_the_newest_dependencies(wheel, python):
         (("trainers", "digits", "--data", "in", "--out", "out"), "paddle"),
         (("trainers", "folder", "--data", "in", "--out", "out"), "tensorflow"),
         (("export", "in.onnx", "--out", "out.onnx"), "export"),
+        (("export", "in.onnx", "--format", "ncnn", "--out", "out"), "ncnn"),
         (("sdk", "serve"), "serve"),
     ):
         assert f'pip install ".[{extra}]"' in refusal(*arguments, python=python)
@@ -144,7 +146,9 @@ def test_the_documented_git_url_works_with_the_pip_that_python_brings(tmp_path):
         pytest.skip("needs a git checkout")
     succeed("venv", tmp_path / "env")
     python = tmp_path / "env" / "bin" / "python"
-    assert "edgesight" in succeed("pip", "install", "--no-deps", f"git+{ROOT.as_uri()}", python=python)
+    (form,) = re.findall(r'"(edgesight\S+ @ git\+file:\S+)"', (ROOT / "docs" / "devices.md").read_text("utf-8"))
+    requirement = form.replace("/PATH", ROOT.as_posix())
+    assert "installed edgesight" in succeed("pip", "install", "--no-deps", requirement, python=python)
 
 
 def test_run_py_links_its_interpreter(tmp_path, monkeypatch):
@@ -156,11 +160,12 @@ def test_run_py_links_its_interpreter(tmp_path, monkeypatch):
 def test_run_py_installs_beside_the_users_own_onnxruntime_and_opencv(python):
     uv("pip", "install", "--python", python, "pip", "onnxruntime-gpu", "opencv-contrib-python-headless")
     for _ in "install", "upgrade":
-        subprocess.run([python, ROOT / "run.py", "install", "heic"], check=True)
+        subprocess.run([python, ROOT / "run.py", "install", "heic", "ncnn"], check=True)
     installed = {
         line.partition("==")[0] for line in succeed("pip", "list", "--format", "freeze", python=python).split()
     }
-    assert "pi_heif" in installed and not {"onnxruntime", "opencv-python-headless", "fastapi"} & installed
+    assert {"pi_heif", "pnnx"} <= installed
+    assert not {"onnxruntime", "opencv-python-headless", "fastapi", "torch"} & installed
     assert "device cuda" in run("sdk", "doctor", python=python).stdout
     assert_same_answers(answers(python))
 

@@ -34,7 +34,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--rate", type=_above_zero, help="the peak learning rate (default: the recipe's own)")
     add("--workers", type=whole_number, default=0, help="processes that make samples (default: one thread)")
     add("--seed", type=whole_number, help="for another draw of the same run")
-    add("--start", type=Path, metavar="RUN", help="begin from an earlier run, or from `shipped` plate weights")
+    add("--start", type=Path, metavar="RUN", help="begin from an earlier run; `shipped` takes a shipped model's")
     add("--resume", action="store_true", help="go on from the last finished epoch in --out")
     add("--bfloat16", action="store_true", help="for TensorFlow on a CPU with bfloat16 instructions; often faster")
     add("--compact", action="store_true", help="keep only the best weights, for a run folder an eighth the size")

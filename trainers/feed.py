@@ -80,9 +80,8 @@ class Feed:
                 continue
             self.fresh_batches += 1
             recent.append(batch)
-            if len(recent) > 1 and (
-                most_shows == 1 or len(recent) * sum(each.nbytes for each in batch) > _RECENT_BYTES
-            ):
+            is_full = most_shows == 1 or len(recent) * sum(each.nbytes for each in batch) > _RECENT_BYTES
+            if is_full and len(recent) > 1:
                 recent.popleft()
             yield batch
 

@@ -1,5 +1,6 @@
 """The little that the training loop and export need from a framework."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from importlib import import_module
@@ -67,7 +68,7 @@ class Learner(ABC):
         """The outputs for any number of pictures."""
         size = min(len(images), _PREDICTION_BATCH)
         # The last batch is filled up, since each new shape is compiled again.
-        indices = np.arange(-(-len(images) // size) * size).clip(max=len(images) - 1)
+        indices = np.arange(math.ceil(len(images) / size) * size).clip(max=len(images) - 1)
         batches = [self.forward(images[chosen]) for chosen in indices.reshape(-1, size)]
         return [np.concatenate(output)[: len(images)] for output in zip(*batches, strict=True)]
 

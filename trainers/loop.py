@@ -57,10 +57,10 @@ def train(
     texts = {option: str(value) for option, value in (options or {}).items()}
     settings = Settings(name, str(data), seed or 0, str(start) if start else None, texts)
     if earlier:
-        if earlier.settings.recipe != name or seed not in (None, earlier.settings.seed):
-            was = earlier.settings
+        was = earlier.settings
+        if was.recipe != name or seed not in (None, was.seed):
             raise SdkError(f"{out} is a run of {was.recipe} with seed {was.seed}; resume it as that")
-        settings = replace(earlier.settings, data=str(data), options=earlier.settings.options | settings.options)
+        settings = replace(was, data=str(data), options=was.options | texts)
     schedule = (earlier.schedule if earlier else recipe.schedule).changed(epochs, minutes, batch, rate)
     schedule = replace(schedule, bfloat16=bfloat16)
     flags = {"epochs": epochs, "minutes": minutes, "batch": batch, "rate": rate, "seed": seed, "start": start}
@@ -88,9 +88,18 @@ def train(
         if checkpoint.optimizer:
             learner.set_optimizer_state(checkpoint.optimizer)
 
-        commands = [*(earlier.commands if earlier else ()), command]
-        facts = recipe.framework, task_name(task), recipe.terms, learner.describe(), commands, ancestors
-        run.write_description(Description(settings, schedule, task.spec, *facts))
+        description = Description(
+            settings,
+            schedule,
+            task.spec,
+            recipe.framework,
+            task=task_name(task),
+            terms=recipe.terms,
+            network=learner.describe(),
+            commands=[*earlier.commands, command] if earlier else [command],
+            earlier=ancestors,
+        )
+        run.write_description(description)
         if not compact:
             run.write_pictures(task.validation, task.kept_samples())
         elif task.validation[0].nbytes <= _COMPACT_VALIDATION_BYTES:
@@ -105,9 +114,10 @@ def _command(name: str, data: Path, flags: dict[str, Any]) -> str:
     """The command, for the provenance. Paths lose their folders, since a model file is handed to others."""
     words = ["python", "-m", "trainers", name]
     for flag, value in ({"data": data} | flags).items():
-        if value:
-            words.append(f"--{flag.replace('_', '-')}")
-        if value and value is not True:
+        if not value:
+            continue
+        words.append(f"--{flag.replace('_', '-')}")
+        if value is not True:
             words.append(Path(value).name if isinstance(value, str | Path) else str(value))
     return shlex.join(words)
 
@@ -211,16 +221,18 @@ def _epoch(
         images, targets = task.before_step(feed.take())
         in_flight.append(learner.step(images, targets, schedule.rate_share(progress)))
         samples += len(images)
-        collect_losses(leave=_STEPS_AHEAD if len(in_flight) + len(losses) > 1 else 0)
+        # The first step compiles, and the clock must not be read before that is over.
+        collect_losses(leave=_STEPS_AHEAD if losses else 0)
     collect_losses(leave=0)
 
     outputs = learner.predict(task.validation[0])
     verdict = task.judge(task.spec, outputs, task.validation[1])
     seconds = time.monotonic() - began
     epoch = Epoch(float(np.mean(losses)), verdict.accuracy, verdict.error, seconds, samples, pace.progress)
+    fresh_share = min((feed.fresh_batches - fresh) / len(losses), 1)
     print(
         f"{title}  loss {epoch.loss:.4f}  validation {epoch.accuracy:.2%} (error {epoch.error:.4f})"
-        f"  {samples} samples, {min((feed.fresh_batches - fresh) / len(losses), 1):.0%} fresh"
+        f"  {samples} samples, {fresh_share:.0%} fresh"
         f"  {seconds:.1f} s, {feed.seconds_waited - waited:.1f} s of it waiting for samples",
         flush=True,
     )

@@ -8,6 +8,7 @@ from trainers.run_folder import Epoch
 
 _TIMED_EPOCHS = 8
 _LEAST_EPOCH_IN_PAUSES = 20  # validating and saving take a twentieth of a timed run at most
+_PAUSE_MARGIN = 1.5  # the last validating and saving may take this much longer than the one before
 
 
 class Pace(Protocol):
@@ -59,13 +60,13 @@ class ByClock:
             self._pause = time.monotonic() - self._stopped
         yield self.progress  # the first step compiles, which must not use up the warm-up
         began, first = time.monotonic(), self.progress
-        seconds_left = self._deadline - 1.5 * self._pause - began
+        seconds_left = self._deadline - _PAUSE_MARGIN * self._pause - began
         if seconds_left > 0:
-            whole = seconds_left / (1 - first)
+            whole = seconds_left / (1 - first)  # the seconds that the whole schedule would take at this pace
             # The first pause is mostly compiling, and says little about the later ones.
             is_typical = first > 1.5 / _TIMED_EPOCHS
             share = max(1 / _TIMED_EPOCHS, _LEAST_EPOCH_IN_PAUSES * self._pause / whole if is_typical else 0)
-            last = first + share if first + 1.5 * share < 1 else 1.0
+            last = first + share if first + 1.5 * share < 1 else 1.0  # a remainder under half an epoch joins this one
             while (progress := first + (time.monotonic() - began) / whole) < last:
                 yield progress
             self.progress = min(progress, 1.0)

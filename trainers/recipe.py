@@ -1,5 +1,6 @@
 """What a recipe is, and how one is found by name."""
 
+import argparse
 import ast
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,7 +13,6 @@ from sdk.runtime.spec import ModelSpec
 from trainers.tasks.task import Task
 
 _FOLDER = Path(__file__).parent / "recipes"
-
 
 Framework = Literal["keras", "paddle"]
 
@@ -31,7 +31,7 @@ class Schedule:
     bfloat16: bool = False  # for convolutions, on TensorFlow; the weights stay in float32
 
     def rate_share(self, progress: float) -> float:
-        """Muon warms up and then decays to nothing; the tutorials' optimizers keep one rate."""
+        """Muon warms up and then decays to nothing; the other optimizers keep one rate."""
         return min(progress / 0.02 + 0.02, 1.0, (1 - progress) / 0.85) if self.optimizer == "muon" else 1.0
 
     def changed(self, epochs: int | None, minutes: float | None, batch: int | None, rate: float | None) -> "Schedule":
@@ -52,7 +52,10 @@ class Option:
 
     def checked(self, text: str) -> str:
         """The text as it is, since the run folder stores that, once it is known to parse."""
-        self.parse(text)
+        try:
+            self.parse(text)
+        except ValueError as error:  # argparse would drop its message
+            raise argparse.ArgumentTypeError(f"{error}; got {text!r}") from error
         return text
 
 

@@ -135,11 +135,6 @@ class RunFolder:
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise DataError(f"{self.path} is not a run folder of `python -m trainers` ({error})") from error
 
-    def describe(self) -> tuple[Settings, ModelSpec]:
-        """The settings and the spec."""
-        description = self.description()
-        return description.settings, description.spec
-
     def task(self) -> type[Task]:
         """The class that judges and calibrates this run's outputs."""
         name = self.description().task

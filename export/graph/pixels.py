@@ -130,10 +130,8 @@ def _scaled_planes(model: onnx.ModelProto, example: np.ndarray) -> tuple[str, np
         chain.append(steps[0].output[0])
     if len(chain) == 1 or len(dimensions_of(model.graph.input[0])) != 4:
         return None
-    watch, noise = (
-        watching(model, chain[1:]),
-        np.random.default_rng(0).integers(256, size=example.shape, dtype=np.uint8),
-    )
+    watch = watching(model, chain[1:])
+    noise = np.random.default_rng(0).integers(256, size=example.shape, dtype=np.uint8)
     black, white, noisy = watch(np.zeros_like(noise)), watch(np.full_like(noise, 255)), watch(noise)
     planes = noise.transpose(TO_NCHW)
     for name in reversed(chain[1:]):

@@ -9,6 +9,7 @@ import numpy as np
 
 from export.request import ExportError
 from export.sources.formats import paddle_program
+from sdk.errors import one_line
 from sdk.files import decode_text
 from sdk.runtime.spec import Colour, Fit
 
@@ -62,7 +63,7 @@ def _from_deploy_file(path: Path) -> Hints:
     import yaml
 
     try:
-        config = yaml.safe_load(decode_text(path.read_bytes()))
+        config = yaml.safe_load(decode_text(path.read_bytes())) or {}
         if "PreProcess" not in config:  # PaddleDetection spells it otherwise
             raise ExportError(f"{path} describes no classifier or line recogniser, which are what Paddle can export")
         hints = Hints(labels=_deployed_labels(config.get("PostProcess") or {}), colour="rgb", fit="stretch")
@@ -70,7 +71,7 @@ def _from_deploy_file(path: Path) -> Hints:
             ((name, options),) = step.items()
             hints = _from_step(name, options or {}, path).over(hints)
     except (yaml.YAMLError, KeyError, TypeError, ValueError, AttributeError) as error:
-        raise ExportError(f"cannot understand {path} ({error!r}); move it away, and pass the flags") from error
+        raise ExportError(f"cannot understand {path} ({one_line(error)}); move it away, and pass the flags") from error
     return hints
 
 
@@ -104,6 +105,6 @@ def _from_step(name: str, options: dict[str, Any], path: Path) -> Hints:
     return Hints()
 
 
-def _height_and_width(size: int | list[int]) -> tuple[int, int]:
+def _height_and_width(size: int | str | list[int]) -> tuple[int, int]:
     """PaddleClas gives one side, or the width first."""
-    return (size, size) if isinstance(size, int) else (size[1], size[0])
+    return (int(size[1]), int(size[0])) if isinstance(size, list) else (int(size), int(size))

@@ -40,7 +40,7 @@ def finished_spec(source: Source, network: Network, request: Request) -> tuple[M
         outputs, count = network(samples.inputs), len(samples.inputs)
         accuracy = source.task.judge(spec, outputs, samples.targets).accuracy
         provenance |= {"validation_accuracy": round(accuracy, 4), "validation_pictures": count}
-        lines.append(f"right on {accuracy:.2%} of {count} validation pictures")
+        lines.append(f"{accuracy:.2%} {source.task.measure} ({count} pictures)")
         if source.calibrates:
             spec = source.task.calibrate(spec, outputs, samples.targets)
     return replace(spec, provenance=provenance), lines

@@ -3,7 +3,6 @@
 import json
 from dataclasses import replace
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -21,16 +20,12 @@ from sdk.files import refuse_existing
 from sdk.runtime.ports import RUNTIMES, SAMPLE_INPUT, SAMPLE_OUTPUT, SPEC_FILE, Port
 from sdk.runtime.spec import ModelSpec
 
-_CONVERTERS = {"litert": ("tensorflow",), "ncnn": ("pnnx",)}  # the modules needed beside the runtime's own
 _WITH_INT8 = ("litert",)
 
 
 def check(request: Request) -> None:
-    """Raise if the converter is missing, or if the port would replace anything but an earlier port."""
+    """Raise if the flags do not suit the format, or if the port would replace anything but an earlier port."""
     name, out = request.format, request.out
-    for module in RUNTIMES[name].module, *_CONVERTERS.get(name, ()):
-        if find_spec(module) is None:
-            raise ExportError(f'{module} is not installed; in a clone of edgesight, run: pip install ".[{name}]"')
     if request.int8 and name not in _WITH_INT8:
         raise ExportError(f"--int8 is for onnx and litert; export {name} in float, and quantise with its own tools")
     if request.half and name == "onnx-static":

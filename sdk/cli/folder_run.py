@@ -15,7 +15,7 @@ from sdk.cli.workers import Finished, run_here, run_on_cluster
 from sdk.errors import SdkError
 from sdk.files import atomic, refuse_existing, resolve_output
 from sdk.media.listing import is_picture, is_video
-from sdk.runtime.devices import usable_cores
+from sdk.runtime.cores import usable_cores
 from sdk.runtime.model_file import SHIPPED
 
 # The options that may differ between a run and its resumption; `run` is the command's function.

@@ -53,7 +53,7 @@ def serve(options: argparse.Namespace) -> None:
 
     @cache  # cameras with the same options share one reader
     def reader_with(**changes: Any) -> PlateReader:
-        return make_reader(argparse.Namespace(**vars(options) | changes))
+        return make_reader(options, **changes)
 
     def camera_reader(**changes: Any) -> PlateReader:
         # The tracker applies the least score to events. Doubtful frames must still reach it.

@@ -54,9 +54,9 @@ def watch(options: argparse.Namespace) -> None:
     """Follow one source until it ends or a signal comes."""
     source = VideoSource(options.source, threads=options.threads)
     # --min-score is for events. Reads that score less still vote, and keep a vehicle in sight.
-    reader_options = argparse.Namespace(**vars(options) | {"min_score": min(options.min_score, DEFAULT_MIN_SCORE)})
+    reader = make_reader(options, min_score=min(options.min_score, DEFAULT_MIN_SCORE))
     tracker = PlateTracker(
-        make_reader(reader_options),
+        reader,
         forget_after=options.forget_after,
         min_score=options.min_score,
         zones=dict(options.zone),

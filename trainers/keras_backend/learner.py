@@ -53,17 +53,6 @@ def named_variables(network: keras.Model) -> dict[str, keras.Variable]:
     return named
 
 
-def load_matching(network: keras.Model, weights: Weights) -> list[str]:
-    """Set the weights whose name and shape match, and return the names of those left as they were."""
-    left = []
-    for name, variable in named_variables(network).items():
-        if name in weights and weights[name].shape == tuple(variable.shape):
-            variable.assign(weights[name])
-        else:
-            left.append(name)
-    return left
-
-
 class KerasLearner(Learner):
     """Holds either `_muon` or a Keras `_optimizer`; the back ends take the steps."""
 

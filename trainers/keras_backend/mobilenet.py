@@ -71,6 +71,7 @@ def features(
 
 
 def load_imagenet_weights(network: keras.Model) -> None:
+    """Give the layers of `features` timm's weights, which are downloaded on first use."""
     from huggingface_hub import hf_hub_download
     from safetensors.numpy import load_file
 

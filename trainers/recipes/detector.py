@@ -48,7 +48,9 @@ def _doubled(x: keras.KerasTensor) -> keras.KerasTensor:
 
 
 def _yes_or_no(text: str) -> bool:
-    return ["no", "yes"].index(text) == 1
+    if text not in ("yes", "no"):
+        raise ValueError("expected yes or no")
+    return text == "yes"
 
 
 OPTIONS = (

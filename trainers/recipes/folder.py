@@ -43,7 +43,7 @@ def network(spec: ModelSpec) -> keras.Model:
 
 
 def _size(text: str) -> int:
-    if int(text) not in SIZES:
+    if not text.isdecimal() or int(text) not in SIZES:
         raise ValueError(f"expected {SIZES[0]} to {SIZES[-1]} pixels")
     return int(text)
 

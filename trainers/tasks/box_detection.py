@@ -171,18 +171,22 @@ def _split(data: BoxedPictures) -> tuple[BoxedPictures, BoxedPictures]:
     if not training.counts().any():  # only a validation split was given
         training, held = held, training
     if not held.counts().any():
-        # Copies of one picture stay together, and pictures with objects come first so that some are held out.
-        keys = [(not len(each.boxes), zlib.crc32(each.path.read_bytes())) for each in training.pictures]
-        held_keys: set[tuple[bool, int]] = set()
-        for is_empty in False, True:
-            group = sorted({key for key in keys if key[0] == is_empty})
-            held_keys.update(group[: math.ceil(_HELD_OUT * len(group))])
-        pairs = list(zip(training.pictures, keys, strict=True))
-        held = replace(data, pictures=[each for each, key in pairs if key in held_keys])
-        training = replace(data, pictures=[each for each, key in pairs if key not in held_keys])
+        training, held = _hold_out(training)
     if not training.counts().any() or not held.counts().any():
         raise DataError("training needs two or more different pictures with boxes, outside any test split")
     return training, held
+
+
+def _hold_out(data: BoxedPictures) -> tuple[BoxedPictures, BoxedPictures]:
+    """A share of the pictures with objects, and of those with none. Copies of one picture stay together."""
+    checksums = {each.path: zlib.crc32(each.path.read_bytes()) for each in data.pictures}
+    held_checksums: set[int] = set()
+    for has_objects in True, False:
+        group = sorted({checksums[each.path] for each in data.pictures if bool(len(each.boxes)) == has_objects})
+        held_checksums.update(group[: math.ceil(_HELD_OUT * len(group))])
+    training = [each for each in data.pictures if checksums[each.path] not in held_checksums]
+    held = [each for each in data.pictures if checksums[each.path] in held_checksums]
+    return replace(data, pictures=training), replace(data, pictures=held)
 
 
 def _objects(target: np.ndarray, spec: ModelSpec) -> np.ndarray:
