@@ -66,3 +66,12 @@ def test_list_names_the_recipes():
         "cifar-cnn",
         "folder",
     } < names
+
+
+def test_a_search_loads_no_picture_library_and_every_public_name_is_there():
+    program = """
+import os, sys, sdk.cli.main, sdk.cli.search
+assert not {"numpy", "cv2", "onnxruntime"} & sys.modules.keys() and os.environ["ORT_DISABLE_TELEMETRY"]
+from sdk import *
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True)

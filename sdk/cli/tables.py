@@ -13,6 +13,9 @@ Row = dict[str, Any]
 
 FORMATS = "text", "jsonl", "json", "csv"
 _FORMAT_OF_SUFFIX = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json"}
+_FORMULA_SIGN = re.compile(r"[=+\-@＝＋－＠]")
+# Excel splits at semicolons and tabs in some regions, so a formula can start after one too.
+_FORMULA_START = re.compile(rf'(^|;)(?=[\s"]*{_FORMULA_SIGN.pattern})')
 _BOX = "x0", "y0", "x1", "y1"
 _COLUMNS = {
     "plates": ("path", "text", "score", "colour", "kind", *_BOX, "error"),
@@ -67,6 +70,8 @@ def _write_json_array(records: Iterable[Row], file: TextIO) -> None:
 
 def printable(text: str) -> str:
     """The text with its control characters spelled out: a file name can hold line breaks and a terminal's codes."""
+    if text.isprintable():
+        return text
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 
@@ -76,8 +81,8 @@ def spreadsheet_safe(value: object) -> object:
         return round(value, 4)
     if not isinstance(value, str):
         return value
-    # Excel splits at semicolons and tabs in some regions, so a formula can start after one too.
-    return re.sub(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])", r"\1'", printable(value))
+    text = printable(value)
+    return _FORMULA_START.sub(r"\1'", text) if _FORMULA_SIGN.search(text) else text  # the search is far quicker
 
 
 def _rows(record: Row) -> list[Row]:

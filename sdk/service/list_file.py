@@ -103,7 +103,7 @@ def _columns(headings: list[str], plate: int) -> _Columns:
 
 
 def _column_matching(pattern: re.Pattern[str], row: list[str]) -> int | None:
-    return next((column for column, cell in enumerate(row) if pattern.fullmatch(tidy(cell).strip("*:"))), None)
+    return next((column for column, cell in enumerate(row) if pattern.fullmatch(tidy(cell).strip("*"))), None)
 
 
 def _plate_columns(row: list[str]) -> list[int]:

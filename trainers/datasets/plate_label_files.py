@@ -12,7 +12,7 @@ import numpy as np
 
 from sdk.errors import DataError
 from sdk.files import decode_text
-from sdk.media.pictures import SUFFIXES
+from sdk.media.listing import is_picture
 from trainers.datasets.label_text import fault_of, json_object, numbered_lines, table_rows
 from trainers.datasets.plate_file_names import read_names
 from trainers.datasets.plate_labels import LabelledPhoto, PlateLabel, label_from
@@ -35,7 +35,7 @@ def read_file(file: Path) -> list[LabelledPhoto]:
     first_line = lines[0][1] if lines else ""
     if suffix in (".jsonl", ".json"):
         rows = _json_rows(lines, file)
-    elif suffix != ".txt" or not _is_picture(first_line.partition("\t")[0].strip('"')):
+    elif suffix != ".txt" or not is_picture(first_line.partition("\t")[0].strip('" ')):
         rows = table_rows(file, _HEADINGS)
     elif any("\t" in line for _, line in lines):
         rows = _paddle_rows(lines, file)
@@ -78,10 +78,6 @@ def _at_line(file: Path, number: int) -> Iterator[None]:
         yield
     except (KeyError, ValueError, TypeError, AttributeError, OSError, csv.Error) as error:
         raise DataError(f"{file}, line {number}: {fault_of(error)}") from error
-
-
-def _is_picture(name: str) -> bool:
-    return Path(name.strip()).suffix.lower() in SUFFIXES
 
 
 def _find_picture(name: str, file: Path) -> Path:
