@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -70,7 +71,10 @@ def write_sets(data: Path, out: Path) -> None:
     write_set(out / "cameras", _camera_photos(data))
     write_set(out / "small", (_reduced(each, rng) for each in _camera_photos(data)))
     write_set(out / "crops", held.crops)
-    write_set(out / "pasted", (swap_plate(pick(hosts, rng), crop, rng) for crop in held.crops[::2]))
+    pasted = [swap_plate(pick(hosts, rng), crop, rng) for crop in held.crops[::2]]
+    write_set(out / "pasted", pasted)
+    # Real plates of every source, for `benchmarks conditions` and `hazards` to make hard sets of.
+    write_set(out / "mixed", [*varied, *pasted[::5], *islice(_camera_photos(data), 0, None, 8)])
     write_set(out / "rendered", map(rendered, range(800)))
     write_set(
         out / "no-plate", [PlateSample(image, np.zeros((4, 2)), None) for image in held.backgrounds] + held.foreign

@@ -68,6 +68,16 @@ def headlamp(image: np.ndarray, rng: Generator) -> np.ndarray:
     return noise(dimmed, rng, rng.uniform(1, 6.5))
 
 
+def night(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """A dim and grainy picture with a lamp in it, anywhere."""
+    height, width = image.shape[:2]
+    reach = rng.uniform(0.06, 0.45) * width
+    across, down = (np.exp(-(((np.arange(side) - rng.random() * side) / reach) ** 2)) for side in (width, height))
+    glare = (rng.uniform(60, 300) * np.outer(down, across)).astype(np.float32)
+    dimmed = cv2.addWeighted(image, rng.uniform(0.2, 0.55), cv2.merge([glare] * 3), 1, 0, dtype=cv2.CV_8U)
+    return noise(dimmed, rng, rng.uniform(1, 7))
+
+
 def blur(image: np.ndarray, rng: Generator, radius: float) -> np.ndarray:
     """Motion, poor focus or too few pixels, of about `radius` pixels."""
     height, width = image.shape[:2]

@@ -16,13 +16,15 @@ Tile = tuple[int, int, int, int]  # left, top, right and bottom
 
 SIDE = 192
 _PADDING = 114
+_DECOY_SHARE = 0.16
 _BODY_PAINTS = (160, 70, 20), (200, 120, 40), (30, 180, 220), (20, 20, 20), (225, 225, 225), (110, 190, 90)
 
 
 class Collages:
-    """Draws up to four scenes a picture, each with a plate at a size within the scan's range."""
+    """Draws up to four scenes a picture, each with a plate at a size within the scan's range, or a `decoy`."""
 
-    def __init__(self, corpus: Corpus, faces: AnyPlates) -> None:
+    def __init__(self, corpus: Corpus, faces: AnyPlates, decoys: list[PlateSample]) -> None:
+        self._decoys = decoys
         self._corpus, self._faces, self._scenery = corpus, faces, Scenery(corpus.backgrounds)
         shares = [(corpus.scenes, 5), (corpus.varied_scenes, 4), (corpus.camera_scenes, 6), (corpus.patches, 2)]
         self._hosts = [part for part, share in [*shares, (corpus.foreign, 3)] if part for _ in range(share)]
@@ -30,10 +32,10 @@ class Collages:
     def draw(self, rng: Generator, scan: Scan) -> tuple[np.ndarray, list[tuple[np.ndarray, Tile]]]:
         """A collage, and the corners of each plate with the tile that it was drawn in."""
         image, plates = self._background(rng), []
-        columns, rows = ([0, int(rng.integers(64, 128)), SIDE] if rng.random() < 0.85 else [0, SIDE] for _ in range(2))
+        columns, rows = ([0, int(rng.integers(64, 128)), SIDE] if rng.random() < 0.93 else [0, SIDE] for _ in range(2))
         for left, right in zip(columns, columns[1:], strict=False):
             for top, bottom in zip(rows, rows[1:], strict=False):
-                if rng.random() < 0.82:
+                if rng.random() < 0.93:
                     tile, quads = self._scene(image[top:bottom, left:right].copy(), rng, scan)
                     image[top:bottom, left:right] = _light(tile, rng)
                     plates += [(quad + np.array([left, top], np.float32), (left, top, right, bottom)) for quad in quads]
@@ -41,7 +43,7 @@ class Collages:
 
     def _background(self, rng: Generator) -> np.ndarray:
         photo = pick(self._corpus.backgrounds, rng)
-        side = max(int(min(photo.shape[:2]) * rng.uniform(0.35, 1)), 1)
+        side = max(int(min(photo.shape[:2]) * rng.uniform(0.6, 1)), 1)
         top, left = rng.integers(photo.shape[0] - side + 1), rng.integers(photo.shape[1] - side + 1)
         image = cv2.resize(photo[top : top + side, left : left + side], (SIDE, SIDE), interpolation=_sampling(rng))
         if rng.random() < 0.5:  # there are few backgrounds, and other colours and turns make more of them
@@ -52,7 +54,7 @@ class Collages:
         host, face = self._host_and_face(rng)
         corners, *others = _draw_host(host, tile, rng, scan)
         if host.layout == NOT_A_PLATE:
-            return tile, []
+            return tile, others
         if face:
             light = light_at(tile, corners, face.image, rng)
             if rng.random() < 0.12:  # a car of the plate's own colour
@@ -72,6 +74,8 @@ class Collages:
 
     def _host_and_face(self, rng: Generator) -> tuple[PlateSample, PlateSample | None]:
         """A picture, and the plate to lay over its own, if any."""
+        if self._decoys and rng.random() < _DECOY_SHARE:
+            return pick(self._decoys, rng), None
         choice = rng.random()
         if choice < 0.04:
             return self._scenery.lettering(rng), None
@@ -90,12 +94,23 @@ def _sampling(rng: Generator) -> int:
     return cv2.INTER_NEAREST if rng.random() < 0.7 else cv2.INTER_LINEAR
 
 
+def _shown_width(host: PlateSample, rng: Generator, scan: Scan) -> float:
+    """Mostly within the scan's range, and else too near or too far for this level of the pyramid."""
+    if host.layout == NOT_A_PLATE:  # enlarged, a decoy would be a mere blur
+        widest = min(sides(host.corners)[0], scan.widest)
+        return rng.uniform(0.35, 1) * widest
+    choice = rng.random()
+    if choice < 0.05:
+        return rng.uniform(1.5, 3.5) * scan.widest
+    if choice < 0.11 and not host.is_crop:
+        return rng.uniform(0.25, 1) * scan.narrowest
+    return scan.narrowest * (scan.widest / scan.narrowest) ** rng.random()
+
+
 def _draw_host(host: PlateSample, tile: np.ndarray, rng: Generator, scan: Scan) -> list[np.ndarray]:
     """Draw the host's picture into the tile, and give its plates' corners there."""
     size = np.array(tile.shape[1::-1])
-    width = scan.narrowest * (scan.widest / scan.narrowest) ** rng.random()
-    if rng.random() < 0.05:  # too near for this level of the pyramid
-        width = rng.uniform(1.5, 3.5) * scan.widest
+    width = _shown_width(host, rng, scan)
     degrees = rng.uniform(-55, 55) if rng.random() < 0.18 else rng.normal(0, 5)
     linear = cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2]
     if rng.random() < 0.3:  # seen from the side
@@ -127,11 +142,13 @@ def _in_perspective(corners: np.ndarray, rng: Generator) -> np.ndarray:
 
 def _light(tile: np.ndarray, rng: Generator) -> np.ndarray:
     choice = rng.random()
-    if choice < 0.05:
+    if choice < 0.03:
         return camera.headlamp(tile, rng)
-    if choice < 0.15:
+    if choice < 0.12:
+        return camera.night(tile, rng)
+    if choice < 0.19:
         return cv2.convertScaleAbs(tile, alpha=rng.uniform(0.15, 0.6), beta=rng.uniform(0, 25))
-    if choice < 0.21:
+    if choice < 0.25:
         return cv2.convertScaleAbs(tile, alpha=rng.uniform(1.2, 2.2), beta=rng.uniform(0, 70))
     return tile
 

@@ -1,4 +1,4 @@
-"""Things in front of a plate: tape, mud, bars and scraped paint, in any colour or texture.
+"""Things in front of a plate: tape, mud, bars, scribbles and scraped paint, in any colour or texture.
 
 `benchmarks.covers` tests on other kinds of cover. Keep the two apart, or that figure means nothing.
 """
@@ -28,8 +28,8 @@ def cover(view: np.ndarray, rng: Generator, texture: np.ndarray) -> Covered:
     """An upright view of a plate with something on it. `texture` is any picture of the view's size."""
     height, width = view.shape[:2]
     mask = np.zeros((height, width), np.uint8)
-    shapes = pick([[_patch]] * 5 + [[_blot]] * 5 + [[_bar]] * 3 + [[_streak], [_blot, _blot], [_patch, _blot]], rng)
-    for draw in shapes:
+    single = [[_patch]] * 5 + [[_blot]] * 4 + [[_bar]] * 3 + [[_scribble]] * 3 + [[_streak]]
+    for draw in pick([*single, [_blot, _blot], [_patch, _blot]], rng):
         draw(mask, rng)
     if rng.random() < 0.5:
         mask = cv2.GaussianBlur(mask, (0, 0), rng.uniform(0.4, 1.2) * width / 128)
@@ -89,6 +89,13 @@ def _bar(mask: np.ndarray, rng: Generator) -> None:
     middle = 1 - depth / 2 + 0.05 if choice < 0.55 else depth / 2 - 0.05 if choice < 0.75 else rng.uniform(0.3, 0.7)
     bar = (width / 2, middle * height), (1.2 * width, (depth + 0.1 * (choice < 0.75)) * height), rng.normal(0, 1.5)
     cv2.fillConvexPoly(mask, cv2.boxPoints(bar).round().astype(np.int32), 255)
+
+
+def _scribble(mask: np.ndarray, rng: Generator) -> None:
+    """A few strokes of a brush, which can make one character into another."""
+    height = len(mask)
+    path = _place(mask, rng) + rng.normal(0, rng.uniform(0.08, 0.2) * height, (rng.integers(3, 8), 2))
+    cv2.polylines(mask, [path.round().astype(np.int32)], False, 255, max(round(rng.uniform(0.04, 0.11) * height), 1))
 
 
 def _streak(mask: np.ndarray, rng: Generator) -> None:

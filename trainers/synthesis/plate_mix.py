@@ -11,7 +11,8 @@ from trainers.synthesis.chance import pick
 from trainers.synthesis.european_plates import EuropeanPlates
 from trainers.synthesis.plate_rendering import ChinesePlates
 
-_EUROPEAN_SHARE = 0.3
+_EUROPEAN_SHARE = 0.35
+_SQUARE_SHARE = 0.3  # of those; far more than on the road, since no real photo teaches them
 
 
 class AnyPlates:
@@ -32,4 +33,10 @@ class AnyPlates:
         chinese = ChinesePlates(self._folder and self._folder / "glyphs")
         european = EuropeanPlates(self._folder and self._folder / "fonts")
         rng = np.random.default_rng(0)
-        return [(european if rng.random() < _EUROPEAN_SHARE else chinese).face(rng) for _ in range(self._count)]
+
+        def face() -> PlateSample:
+            if rng.random() > _EUROPEAN_SHARE:
+                return chinese.face(rng)
+            return european.face(rng, rows=2 if rng.random() < _SQUARE_SHARE else 1)
+
+        return [face() for _ in range(self._count)]

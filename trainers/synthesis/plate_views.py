@@ -10,6 +10,8 @@ from sdk.vision.geometry import UNIT_SQUARE, blend_weights, bounding_box, rectan
 from trainers.datasets.plate_corpus import PlateSample
 from trainers.synthesis import camera
 
+_DISTANT_SHARE = 0.25
+
 
 def misplace(
     corners: np.ndarray, rng: Generator, *, across: tuple[float, float], down: tuple[float, float], slant: float
@@ -25,17 +27,27 @@ def misplace(
 
 def degrade(view: np.ndarray, rng: Generator, softest: float) -> tuple[np.ndarray, bool]:
     """The view as a worse camera gives it, and whether it has lost its colour. `softest` is the widest blur."""
+    if rng.random() > _DISTANT_SHARE:
+        return _photographed(view, rng, softest)
+    # A distant plate is enlarged after the camera has done its harm, so its grain is as coarse as its strokes.
+    scale = rng.uniform(0.4, 0.85)
+    small = cv2.resize(view, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    small, is_grey = _photographed(small, rng, softest * scale / 2)
+    return cv2.resize(small, view.shape[1::-1]), is_grey
+
+
+def _photographed(view: np.ndarray, rng: Generator, softest: float) -> tuple[np.ndarray, bool]:
     light, focus, exposure, grain, compression, infrared = rng.random(6).tolist()
     if light < 0.25:
         view = camera.lighting(view, rng)
     view = camera.recolour(view, rng)
     if focus < 0.38:
-        view = camera.blur(view, rng, rng.uniform(0.3, softest))
+        view = camera.blur(view, rng, rng.uniform(min(0.3, softest), softest))
     elif focus < 0.52:
         view = camera.motion(view, rng, rng.uniform(2, 6 + 5 * softest) * view.shape[1] / 128)
     elif focus > 0.92:
         view = cv2.addWeighted(view, 2, cv2.GaussianBlur(view, (5, 5), 1.5), -1, 0)
-    if exposure < 0.13:
+    if exposure < 0.17:
         view, grain = camera.headlamp(view, rng), 1
     elif exposure < 0.26:
         view = cv2.convertScaleAbs(view, alpha=rng.uniform(0.15, 0.7))

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from sdk.runtime.spec import ModelSpec, Scan
 from sdk.vision.geometry import bounding_box, to_pose
 from sdk.vision.grid import encode_poses
+from trainers.datasets.false_proposals import false_proposals
 from trainers.datasets.plate_corpus import Corpus, load_corpus
 from trainers.synthesis.plate_collages import SIDE, Collages, Tile
 from trainers.synthesis.plate_mix import AnyPlates
@@ -31,7 +32,10 @@ SPEC = ModelSpec(
 # A cell's target is whether a plate is centred near it, whether that is clear enough to learn, and the pose.
 _MIRRORED = np.array([1, 1, -1, 1, 1, 1, -1, -1], np.float32)  # a mirror negates the offset across and both angles
 _NEAR, _UNCLEAR = 0.7, 1.1  # distances from a cell's centre, in strides
-_CLEARLY_TOO_WIDE = 1.45  # times the widest plate that is to be found
+_CLEARLY_TOO_NARROW, _CLEARLY_TOO_WIDE = 0.65, 1.45  # times the narrowest and the widest plate that is to be found
+# An unclear cell may fire. It learns the pose too, so that it then repeats its neighbour and proposes nothing new.
+_UNCLEAR_POSE_WEIGHT = 0.35
+_MISTAKEN_FROM = 0.35  # the score from which a false proposal is worth learning from
 _MOST_VALIDATION_COLLAGES = 400
 
 
@@ -40,12 +44,15 @@ class FindingTask(SampledTask):
 
     spec = SPEC
     epoch_size = 16_000
-    shows = 4
+    shows = 3
 
     def __init__(self, data: Path | tuple[Corpus, Corpus]) -> None:
         training, held = load_corpus(data) if isinstance(data, Path) else data
         faces = AnyPlates(data if isinstance(data, Path) else None, min(10 * len(training.scenes), 3000))
-        self._collages, self._held = Collages(training, faces), Collages(held, faces)
+        rng = np.random.default_rng(0)
+        self._collages, self._held = (
+            Collages(each, faces, false_proposals(each, _MISTAKEN_FROM, rng)) for each in (training, held)
+        )
         self._validation_size = min(3 * len(held.scenes), _MOST_VALIDATION_COLLAGES)
         self.adopt(SPEC)
 
@@ -76,7 +83,8 @@ class FindingTask(SampledTask):
         nearness = ops.exp(-0.7 * targets[..., 4:5])  # a pixel matters more on a small plate
         others = ops.ones_like(targets[..., 4:]) * np.array([2.0, 1.5, 2.0, 1.0], np.float32)
         weights = ops.concatenate([nearness, nearness, others], -1)
-        pose = ops.sum(is_plate[..., None] * weights * ops.abs(grid[..., 1:] - targets[..., 2:]))
+        has_pose = is_plate + _UNCLEAR_POSE_WEIGHT * (1 - is_clear)
+        pose = ops.sum(has_pose[..., None] * weights * ops.abs(grid[..., 1:] - targets[..., 2:]))
         return (presence + 0.5 * pose) / (ops.sum(is_plate) + 1)
 
     @classmethod
@@ -98,14 +106,15 @@ def _mark(target: np.ndarray, corners: np.ndarray, tile: Tile, scan: Scan) -> No
     pose = to_pose(corners)
     x, y, width = pose[0], pose[1], math.exp(pose[2])
     is_in_sight = tile[0] - 4 < x < tile[2] + 4 and tile[1] - 4 < y < tile[3] + 4
-    if width > _CLEARLY_TOO_WIDE * scan.widest or not is_in_sight:
+    if not (is_in_sight and _CLEARLY_TOO_NARROW * scan.narrowest < width < _CLEARLY_TOO_WIDE * scan.widest):
         return
     left, top, right, bottom = bounding_box(corners)
     centres = (np.arange(len(target)) + 0.5) * scan.stride
     across, down, reach = np.abs(centres - x), np.abs(centres - y), _UNCLEAR * scan.stride
     is_unclear = np.outer(down < max(reach, (bottom - top) / 3), across < max(reach, (right - left) / 3))
-    target[is_unclear & (target[..., 0] == 0), 1] = 0
+    rows = target.reshape(-1, 8)
+    cells = np.flatnonzero(is_unclear & (target[..., 0] == 0))
+    rows[cells, 1], rows[cells, 2:] = 0, encode_poses(pose, cells, target.shape, scan)
     if scan.narrowest - 1 <= width <= scan.widest + 1:
         cells = np.flatnonzero(np.outer(down < _NEAR * scan.stride, across < _NEAR * scan.stride))
-        rows = target.reshape(-1, 8)
         rows[cells, :2], rows[cells, 2:] = 1, encode_poses(pose, cells, target.shape, scan)

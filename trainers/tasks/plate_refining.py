@@ -1,22 +1,18 @@
 """The refiner's task: a proposal's surroundings in; whether it is a plate, its corners and its neighbours out."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sdk.media.frame import ArrayFrame
-from sdk.plates.detector import PlateDetector
-from sdk.plates.looks import ViewReader
-from sdk.runtime.model import Model
 from sdk.runtime.spec import ModelSpec
-from sdk.vision.finder import Search
-from sdk.vision.geometry import UNIT_SQUARE, frame_of, from_pose, homography, overlap, project, rectangle, to_pose
+from sdk.text.format import ONE_ROW
+from sdk.vision.geometry import UNIT_SQUARE, frame_of, from_pose, homography, project, rectangle, region, to_pose
 from sdk.vision.rectify import stretch_contrast, warp
 from sdk.vision.refiner import MOST_SKIPPED, NEIGHBOURS, OFFSETS, SURROUNDINGS
 from sdk.vision.scores import logit
+from trainers.datasets.false_proposals import false_proposals
 from trainers.datasets.plate_corpus import NOT_A_PLATE, Corpus, PlateSample, load_corpus
 from trainers.synthesis import plate_views
 from trainers.synthesis.chance import pick
@@ -34,7 +30,7 @@ _OFFSETS, _NEIGHBOURS = slice(2, 10), slice(10, 12)
 _CORNER_TOLERANCE = np.array([0.06, 0.18] * 4)  # shares of the plate's width and height that reading survives
 _ROUGH_CORNERS = 0.1  # the weight of a crop's edges or a box's, which are only roughly the plate's
 _PLATE_SHAPE = rectangle(0, 0, 3.14, 1)
-_FALSE_PROPOSAL_THRESHOLD, _MOST_FALSE_A_PHOTO = 0.12, 8
+_FALSE_PROPOSAL_THRESHOLD = 0.12
 
 
 class RefiningTask(SampledTask):
@@ -49,8 +45,8 @@ class RefiningTask(SampledTask):
         self._scenery = Scenery(self._corpus.backgrounds)
         self._faces = AnyPlates(folder, min(10 * len(self._corpus.scenes), 3000))
         rng = np.random.default_rng(0)
-        real = held.patches + held.scenes * 2 + _false_proposals(held, rng)
-        self._false = _false_proposals(self._corpus, rng)
+        real = held.patches + held.scenes * 2 + _no_plates(held, rng)
+        self._false = _no_plates(self._corpus, rng)
         self.validation = stack(_sample_of(plate, _view_of(plate, plate.corners, rng)) for plate in real)
 
     def sample(self, rng: Generator) -> Sample:
@@ -64,6 +60,8 @@ class RefiningTask(SampledTask):
         proposed, neighbours = plate.corners, [0.0, 0.0]
         if plate.layout != NOT_A_PLATE and not plate.is_crop and rng.random() < 0.16:
             plate, proposed, neighbours = self._in_company(plate, rng)
+        elif plate.layout not in (ONE_ROW, NOT_A_PLATE) and rng.random() < 0.35:  # it may be taken for one row
+            proposed = region(proposed, 0, rng.uniform(0, 0.3), 1, rng.uniform(0.65, 1))
         if rng.random() < 0.07:  # the corners lie outside the picture, and are wanted all the same
             whole, plate = plate, plate_views.cut_off(plate, rng, rng.uniform(-0.05, 0.3))
             proposed = proposed + (plate.corners[0] - whole.corners[0])
@@ -166,20 +164,8 @@ def _sample_of(
     return stretch_contrast(view), np.array(target, np.float32)
 
 
-def _false_proposals(corpus: Corpus, rng: Generator) -> list[PlateSample]:
-    """Where the shipped detector sees plates that are not there: these are what the refiner must reject."""
-    finder, reader = PlateDetector(device="cpu").finder, ViewReader(Model(None, "plate-recognizer", device="cpu"))
-    photos: list[tuple[np.ndarray, list[np.ndarray]]] = [(image, []) for image in corpus.backgrounds * 3]
-    scenes = corpus.scenes + corpus.foreign + corpus.camera_scenes[::2]
-    photos += [(each.image, [each.corners, *each.others]) for each in scenes]
-    found = [PlateSample(image, frame_of(image), None) for image in corpus.backgrounds + corpus.lookalikes[::4]]
-    for image, plates in photos:
-        proposals = finder.find([Search(ArrayFrame(image), rng.uniform(0.4, 0.9))], _FALSE_PROPOSAL_THRESHOLD)[0].quads
-        # A proposal on a part of a large plate is false too.
-        quads = [quad for quad in proposals if all(overlap(quad, plate, by_union=True) < 0.1 for plate in plates)]
-        quads = quads[:_MOST_FALSE_A_PHOTO]
-        if plates:  # scenes hold plates that nobody labelled
-            looks = reader.read([warp(image, quad, reader.model.spec.size) for quad in quads])
-            quads = [quad for quad, look in zip(quads, looks, strict=True) if look.traits["layout"][NOT_A_PLATE] > 0.9]
-        found += [PlateSample(image, quad, None) for quad in quads]
-    return [replace(each, layout=NOT_A_PLATE) for each in found]
+def _no_plates(corpus: Corpus, rng: Generator) -> list[PlateSample]:
+    """What the refiner must reject."""
+    whole = corpus.backgrounds + corpus.lookalikes[::4]
+    mistaken = false_proposals(corpus, _FALSE_PROPOSAL_THRESHOLD, rng)
+    return [PlateSample(image, frame_of(image), None, layout=NOT_A_PLATE) for image in whole] + mistaken
