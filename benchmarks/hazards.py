@@ -1,6 +1,6 @@
 """Labelled photos, changed in the ways that make a reader sure and wrong, or make it miss a legible plate.
 
-The shipped models learn from patches, blots, bars and scribbles. The covers under `UNTRAINED_COVERS` must stay unlike those.
+The shipped models learn from patches, blots, bars and scribbles. `UNTRAINED_COVERS` must stay unlike those.
 """
 
 import argparse

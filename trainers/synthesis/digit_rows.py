@@ -9,7 +9,8 @@ from numpy.random import Generator
 
 from sdk.text.format import UNREADABLE
 from trainers.synthesis import camera, hands, paper, pen
-from trainers.synthesis.hands import Font, Glyphs, Hand, pick
+from trainers.synthesis.chance import pick
+from trainers.synthesis.hands import Font, Glyphs, Hand
 
 Picture = tuple[np.ndarray, str]
 

@@ -5,10 +5,9 @@ A glyph is a picture of ink, 255 on 0. A hand gives the glyphs of one row, all i
 
 import string
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -17,19 +16,14 @@ from PIL import Image, ImageDraw, ImageFont
 
 from sdk.errors import DataError
 from trainers.synthesis import pen
+from trainers.synthesis.chance import pick
 
-Item = TypeVar("Item")
 Hand = Callable[[str], np.ndarray]
 Glyphs = dict[str, list[np.ndarray]]
 
 PRINTED_MARKS = ".,-/:$"
 PRINTED_LETTERS = "".join(sorted(set(string.ascii_letters) - set("OoIl")))  # those four are digits in many fonts
 _FONT_PIXELS = 52
-
-
-def pick(items: Sequence[Item], rng: Generator) -> Item:
-    """One of the items."""
-    return items[int(rng.random() * len(items))]
 
 
 def trimmed(ink: np.ndarray) -> np.ndarray:

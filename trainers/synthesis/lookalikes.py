@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from trainers.synthesis import augment, camera, outliers
+from trainers.synthesis.chance import pick
 
 _SIDE = 96
 _RED, _BLUE, _YELLOW, _WHITE, _BLACK = (40, 40, 200), (190, 90, 20), (40, 200, 235), (235, 235, 235), (25, 25, 25)
@@ -87,7 +88,7 @@ def page(_: Sequence[np.ndarray], rng: Generator) -> np.ndarray:
 
 def _ground(images: Sequence[np.ndarray], rng: Generator) -> np.ndarray:
     """Real texture: a strip along the edge of one of the pictures, which seldom shows its subject."""
-    image = np.rot90(outliers.pick(images, rng), int(rng.integers(4)))
+    image = np.rot90(pick(images, rng), int(rng.integers(4)))
     return cv2.resize(np.ascontiguousarray(image[: max(len(image) // 3, 1)]), (_SIDE, _SIDE))
 
 

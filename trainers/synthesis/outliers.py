@@ -7,16 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from trainers.synthesis import camera
+from trainers.synthesis.chance import pick
 
 MakeOutlier = Callable[[Sequence[np.ndarray], Generator], np.ndarray]  # it is given the training pictures
 Mix = list[tuple[float, MakeOutlier]]  # each kind of outlier, after its weight
 
 _SIDE = 96
-
-
-def pick(images: Sequence[np.ndarray], rng: Generator) -> np.ndarray:
-    """Any one of the pictures."""
-    return images[int(rng.integers(len(images)))]
 
 
 def parts_of(others: Sequence[np.ndarray], smallest: float) -> MakeOutlier:

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from sdk.runtime.spec import Scan
 from trainers.datasets.sign_corpus import Corpus, Crop, Scene
 from trainers.synthesis import camera, sign_views
-from trainers.synthesis.sign_views import pick
+from trainers.synthesis.chance import pick
 
 SIDE = 128
 MAX_MARKS = 10

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -12,9 +11,8 @@ from numpy.random import Generator
 from sdk.vision.signs import SIGN_SHARE
 from trainers.datasets.sign_corpus import OTHER, Crop, Names, Scene
 from trainers.synthesis import camera
+from trainers.synthesis.chance import pick
 from trainers.synthesis.sign_rendering import rendered_crop
-
-Item = TypeVar("Item")
 
 _SAME_IN_A_MIRROR = (
     *("priority-next-junction", "priority-road", "give-way", "no-vehicles", "no-entry", "danger", "uneven-road"),
@@ -31,11 +29,6 @@ _MIRRORED = (
 _DIMMEST_MEAN = 80
 _BLOBS_A_LEVEL = 24, 8, 3
 _COLOUR_CONTRASTS = np.array([[0.11, 0.59, 0.3], [-1, -1, 2], [2, -1, -1]], np.float32)  # light, red and blue
-
-
-def pick(items: Sequence[Item], rng: Generator) -> Item:
-    """One at random; quicker than `rng.choice`."""
-    return items[int(rng.random() * len(items))]
 
 
 def with_mirrors(crops: list[Crop]) -> list[Crop]:

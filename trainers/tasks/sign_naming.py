@@ -12,7 +12,7 @@ from sdk.vision.scores import softmax
 from sdk.vision.signs import NOT_A_SIGN, OTHER
 from trainers.datasets.sign_corpus import Corpus, Crop, Names, class_names, load_corpus
 from trainers.synthesis import sign_views
-from trainers.synthesis.sign_views import pick
+from trainers.synthesis.chance import pick
 from trainers.tasks.sampled import Sample, SampledTask, stack
 from trainers.tasks.task import Ops, Tensor, Verdict
 
