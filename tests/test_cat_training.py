@@ -60,4 +60,4 @@ def test_the_marked_cells_follow_the_cat(data, monkeypatch):
 
 def test_the_shipped_model_on_whole_photos(real_data):
     summary = score_set(CatClassifier(), real_data / "cat-photos").summary()
-    assert summary["right"] >= 0.94 * summary["total"] and summary["sure_and_wrong"] <= 0.025 * summary["total"]
+    assert summary["right"] >= 0.96 * summary["total"] and summary["sure_and_wrong"] <= 0.01 * summary["total"]

@@ -15,7 +15,7 @@ from sdk.plates.looks import Look, ViewReader, average
 from sdk.plates.regions import recognizer_of
 from sdk.plates.views import unfold
 from sdk.results import Reading
-from sdk.runtime.batching import picture_batches
+from sdk.runtime.batching import checked_batch, chunks
 from sdk.runtime.model import Model
 from sdk.runtime.model_file import ModelPath
 from sdk.runtime.timing import stage
@@ -27,6 +27,7 @@ from sdk.vision.geometry import frame_of, overlap, region
 from sdk.vision.refiner import Refiner
 
 _IN_DOUBT_UNDER = 0.97  # a first look that scores less is followed by others
+_CROPS_AT_ONCE = 16  # they are small, and share the cost of each call
 _HOPELESS = 0.1  # the chance of being a whole plate under which more looks are not worth their time
 _LEAST_FOLDED = 0.25  # the chance of having several rows from which a plate is unfolded
 _SAME_PLACE = 0.85  # corners whose IoU with the crop's own is higher show nothing new
@@ -97,7 +98,7 @@ class PlateRecognizer:
 
     def predict_batch(self, crops: Iterable[ImageLike]) -> list[Reading]:
         """`predict` for each crop."""
-        batches = picture_batches(crops, self.device)
+        batches = chunks(checked_batch(crops), _CROPS_AT_ONCE)
         return [reading for batch in batches for reading in self._read([load_image(crop) for crop in batch])]
 
     @stage("read")

@@ -1,6 +1,7 @@
 """Classifiers: any exported file, and the four that are shipped."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from sdk.runtime.batching import checked_batch, chunks
 from sdk.runtime.model import Model
 from sdk.runtime.model_file import ModelPath
 from sdk.runtime.spec import ModelSpec
+from sdk.vision.closer_views import PLACES, closer_views
 from sdk.vision.preprocess import pixels_for, prepare
 from sdk.vision.scores import softmax
 
@@ -18,6 +20,12 @@ from sdk.vision.scores import softmax
 # was shown, and the logarithm of its distance from the nearest class.
 OUTLIER, DISTANCE = "outlier", "distance"
 _LEAST_FAMILIARITY = 1e-3  # keeps the classes' order, which rounding would lose in an even share
+_IN_DOUBT_UNDER = 0.98  # a model that tells where its subject is then looks closer
+
+
+class _Input(NamedTuple):
+    pixels: np.ndarray  # as the network takes them
+    photo: np.ndarray | None  # kept only where a closer look may follow
 
 
 class Classifier:
@@ -52,22 +60,33 @@ class Classifier:
         batches = chunks(map(self._input_of, checked_batch(images)), self.model.batch_size(width * height))
         return [result for batch in batches for result in self._classify(batch, top_k)]
 
-    def _input_of(self, image: ImageLike) -> np.ndarray:
-        return prepare(pixels_for(open_frame(image), self.model.spec), self.model.spec)
+    def _input_of(self, image: ImageLike) -> _Input:
+        spec = self.model.spec
+        photo = pixels_for(open_frame(image), spec)
+        return _Input(prepare(photo, spec), photo if PLACES in spec.outputs else None)
 
-    def _classify(self, inputs: list[np.ndarray], top_k: int) -> list[Classification]:
+    def _classify(self, inputs: list[_Input], top_k: int) -> list[Classification]:
         if top_k < 1:
             raise SdkError(f"top_k is {top_k}; expected 1 or more")
         spec, labels = self.model.spec, self.labels
-        chances = class_scores(spec, self.model.run(np.array(inputs)))
+        outputs = self.model.run(np.array([each.pixels for each in inputs]))
         results = []
-        for pixels, scores in zip(inputs, chances, strict=True):
+        for at, ((pixels, photo), scores) in enumerate(zip(inputs, class_scores(spec, outputs), strict=True)):
             if (spec.doubts_blanks or spec.fit == "ink") and _is_blank(pixels):
                 scores[:] = 1 / len(labels)
+            elif photo is not None and scores.max() < _IN_DOUBT_UNDER:
+                scores = self._look_closer(photo, outputs[0][at], outputs[spec.outputs.index(PLACES)][at])
             order = (-scores).argsort(kind="stable")[:top_k].tolist()
             top = tuple((labels[index], float(scores[index])) for index in order)
             results.append(Classification(label=top[0][0], index=order[0], score=top[0][1], top=top))
         return results
+
+    def _look_closer(self, photo: np.ndarray, logits: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """The scores when each closer view has as much say as the whole photo."""
+        spec = self.model.spec
+        views = [prepare(view, spec) for view in closer_views(photo, places, max(spec.size))]
+        looks = [logits, *self.model.run(np.array(views))[0]] if views else [logits]
+        return class_scores(spec, [np.mean(looks, 0)])
 
 
 def class_scores(spec: ModelSpec, outputs: list[np.ndarray]) -> np.ndarray:

@@ -5,6 +5,7 @@ from pathlib import Path
 import keras
 
 from sdk.runtime.spec import ModelSpec
+from sdk.vision.closer_views import PLACES
 from trainers.datasets import cat_photos, credits
 from trainers.keras_backend import mobilenet
 from trainers.keras_backend.layers import pixels
@@ -16,7 +17,7 @@ _FIRST_TUNED_LAYER = "blocks.3.0.pw_proj.conv"  # from here on the grid is 7 by 
 
 def data(folder: Path) -> CatTask:
     """Photos from one set, or from both `cat-photos` and `cats`."""
-    spec = ModelSpec("classifier", 224, 224, "rgb", doubts_blanks=True, outputs=("logits", "places"))
+    spec = ModelSpec("classifier", 224, 224, "rgb", doubts_blanks=True, outputs=("logits", PLACES))
     return CatTask(cat_photos.read(folder), spec)
 
 
