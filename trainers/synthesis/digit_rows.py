@@ -213,6 +213,7 @@ class _Layout:
         self._unevenness = 0.0 if is_printed else rng.uniform(0, 1)
         closest = -0.06 if is_printed else -0.16
         self._gap = size * (rng.uniform(closest, 0.15) if rng.random() < 0.65 else rng.uniform(0.1, 0.6))
+        self._is_crowded = not is_printed and self._gap < 0 and rng.random() < 0.6  # even its ones touch
         self._joins = 0.0 if is_printed or rng.random() < 0.7 else rng.uniform(0.2, 1)
         self._zero_size = 1.0 if is_printed or rng.random() < 0.7 else rng.uniform(0.5, 0.9)
         self._has_cells = self._gap > 0.3 * size and size < 0.62 * HEIGHT and rng.random() < 0.5
@@ -236,7 +237,9 @@ class _Layout:
         glyph, top = glyph[max(-top, 0) : HEIGHT - top], max(top, 0)
         width = glyph.shape[1]
         # A narrow "1" or a dot would be lost inside its neighbour.
-        is_narrow = is_mark or width < 0.35 * self._size
+        is_narrow = is_mark or (width < 0.35 * self._size and not self._is_crowded)
+        if self._is_crowded:
+            self._x = max(self._x, self._right - width // 3)
         left = max(self._x, self._right + (not self._is_printed)) if is_narrow else self._x
         if left + width > self._ink.shape[1] - 0.12 * self._size:
             return False

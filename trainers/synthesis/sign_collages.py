@@ -89,7 +89,7 @@ class SignCollages:
         narrowest, widest = self._scan.narrowest, self._scan.widest
         if rng.random() < 0.07:
             return rng.uniform(0.7, 1) * narrowest if rng.random() < 0.6 else rng.uniform(1, 1.3) * widest
-        return narrowest * (widest / narrowest) ** (rng.random() ** 1.1)
+        return narrowest * (widest / narrowest) ** (rng.random() ** 1.25)
 
     def _paste(self, tile: np.ndarray, rng: Generator) -> Marks:
         """One sign, or two on a pole; or a piece of a scene, so that a seam alone tells nothing."""

@@ -107,10 +107,10 @@ class DigitRowTask(LineTask):
         shares = {
             maker.real: 12,
             maker.spliced: 11,
-            maker.written: 36,
-            maker.collage: 20,
-            maker.printed: 9,
-            maker.lettered: 7,
+            maker.written: 31,
+            maker.collage: 28,
+            maker.printed: 7,
+            maker.lettered: 6,
             maker.no_row: 5,
         }
         make = list(shares)[np.cumsum(list(shares.values())).searchsorted(100 * rng.random())]

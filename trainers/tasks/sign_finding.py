@@ -18,6 +18,7 @@ from trainers.tasks.sampled import Sample, SampledTask, stack
 from trainers.tasks.task import Ops, Tensor, Verdict
 
 SCAN = Scan(stride=8, narrowest=8, widest=40, typical=(18, 18), level_step=4)
+_THRESHOLDS = {"proposal": 0.5, "small_proposal": 0.3}
 _CELLS = SIDE // SCAN.stride
 _SIGN_WEIGHT = 1.5  # a miss is final, and the namer drops a false alarm
 _UNSURE_WEIGHT = 0.1
@@ -31,7 +32,7 @@ class SignFindingTask(SampledTask):
     shows = 2
 
     def __init__(self, folder: Path) -> None:
-        self.spec = ModelSpec("detector", None, None, labels=("sign",), scan=SCAN, thresholds={"proposal": 0.5})
+        self.spec = ModelSpec("detector", None, None, labels=("sign",), scan=SCAN, thresholds=_THRESHOLDS)
         training, held = load_corpus(folder)
         self._collages = SignCollages(training, SCAN, rendered=1500)
         held_collages, rng = SignCollages(held, SCAN, rendered=100), np.random.default_rng(0)
