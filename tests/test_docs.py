@@ -82,4 +82,4 @@ def test_links_lead_somewhere(page):
         assert path.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
