@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-PICTURE_SUFFIXES = frozenset(
+_PICTURE_SUFFIXES = frozenset(
     [".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".bmp", ".tif", ".tiff", ".gif"]
     + [".ppm", ".pgm", ".pbm", ".heic", ".heif"]
     + [".jxl"]  # not read, but a photo in a folder must be refused aloud
@@ -17,7 +17,7 @@ _VIDEO_SUFFIXES = frozenset(
 
 def is_picture(path: str | Path) -> bool:
     """Whether the name ends as a picture's does."""
-    return os.path.splitext(path)[1].lower() in PICTURE_SUFFIXES
+    return os.path.splitext(path)[1].lower() in _PICTURE_SUFFIXES
 
 
 def is_video(path: str | Path) -> bool:

@@ -16,7 +16,6 @@ import numpy as np
 from sdk.errors import ImageError
 from sdk.media import jpeg
 from sdk.media.frame import ArrayFrame, Frame
-from sdk.media.listing import PICTURE_SUFFIXES
 from sdk.media.pixels import check_size, explain_decoding_errors, from_array, turn_upright
 
 if TYPE_CHECKING:
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
 
 Encoded: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 ImageLike: TypeAlias = "Encoded | PIL.Image.Image | np.ndarray | Frame"
-
-SUFFIXES = PICTURE_SUFFIXES
 
 
 def open_frame(image: ImageLike) -> Frame:

@@ -6,7 +6,6 @@ import logging
 from functools import cache
 
 from sdk.errors import DeviceError
-from sdk.runtime.cores import usable_cores as usable_cores
 from sdk.runtime.engine import ort
 
 Provider = tuple[str, dict[str, str]]

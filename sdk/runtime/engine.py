@@ -1,10 +1,6 @@
-"""The only import of onnxruntime, so that its telemetry is off before it loads."""
+"""The only import of onnxruntime. The package's `__init__` has turned its telemetry off before it loads."""
 
-import os
-
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
-import onnxruntime as ort  # noqa: E402
+import onnxruntime as ort
 
 ort.disable_telemetry_events()
 
