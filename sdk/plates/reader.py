@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,8 @@ from sdk.plates.detector import LABELS, PlateDetector, PlateSearch, first_detail
 from sdk.plates.parts import Detector, Recognizer, find_plates, read_crops
 from sdk.plates.recognizer import PlateRecognizer
 from sdk.plates.segmenting import SegmentingRecognizer
-from sdk.plates.views import crop_plate
-from sdk.results import Box, Plate
+from sdk.plates.views import CROP_MARGIN, LOOSE_MARGIN, crop_plate
+from sdk.results import Box, Detection, Plate
 from sdk.runtime.batching import picture_batches
 from sdk.runtime.model import Model
 from sdk.runtime.model_file import ModelPath
@@ -31,11 +32,20 @@ from sdk.vision.suppression import distinct
 DEFAULT_MIN_SCORE = 0.02  # low enough for a clear serial after an unreadable province
 
 _MOSTLY_WRONG = 0.1  # a read that scores less is worth giving only if one character alone is in doubt
+# A loose crop can bring back a character that the corners cut off, but also hides a cover. So its read is never sure.
+_RETRY_UNDER, _BEST_RETRY = 0.5, 0.8
 _MAX_OVERLAP = 0.5  # of the smaller of two plates
 _FULL_DETAIL_WIDTH = 128  # pixels; more show the recogniser nothing new
 _NARROWER_ALLOWED = 0.9  # of `min_plate_width`, since corners are never exact
 # A picture may be all plate if its width, in heights, is that of one row; or that of two, and it is no camera's frame.
 _ONE_ROW_SHAPES, _TWO_ROW_SHAPES, _WIDEST_TWO_ROW_CROP, _LOWEST_CROP = (2.4, 7.0), (1.4, 2.4), 480, 8
+
+
+class _Place(NamedTuple):
+    picture: int  # in its batch
+    search: PlateSearch
+    detection: Detection
+    corners: np.ndarray
 
 
 class PlateReader:
@@ -151,29 +161,44 @@ class PlateReader:
     def _recognize(self, searches: Sequence[PlateSearch], found: Sequence[Detections]) -> list[list[Plate]]:
         places = []
         for index, (search, detections) in enumerate(zip(searches, found, strict=True)):
-            for detection in detections.to_results(LABELS, (search.frame.width, search.frame.height)):
+            for detection in detections.to_results(LABELS, _size(search.frame)):
                 corners = np.array(detection.corners, np.float32)
                 if self._is_wanted(corners, search):
-                    places.append((index, detection, corners))
-        crops = [crop_plate(searches[index].frame, corners, searches[index].detail) for index, _, corners in places]
+                    places.append(_Place(index, search, detection, corners))
+        plates = self._read_at(places, is_loose=False)
+        # A plate may read badly because its corners are wrong. In a loose crop, the recogniser can find it again.
+        in_doubt = [at for at, plate in enumerate(plates) if plate.score < _RETRY_UNDER]
+        for at, retry in zip(in_doubt, self._read_at([places[at] for at in in_doubt], is_loose=True), strict=True):
+            if retry.score > max(plates[at].score, _MOSTLY_WRONG):
+                plates[at] = replace(retry, score=min(retry.score, _BEST_RETRY))
 
         results: list[list[Plate]] = [[] for _ in searches]
-        for (index, detection, corners), reading in zip(places, read_crops(self.recognizer, crops), strict=True):
-            search = searches[index]
-            place = evidence.of_place(corners, detection.score, *_size(search.frame), _decoded_scale(search))
+        for place, plate in zip(places, plates, strict=True):
+            results[place.picture].append(plate)
+        return results
+
+    def _read_at(self, places: list[_Place], is_loose: bool) -> list[Plate]:
+        if not places:
+            return []
+        margin = LOOSE_MARGIN if is_loose else CROP_MARGIN
+        crops = [crop_plate(each.search.frame, each.corners, each.search.detail, margin) for each in places]
+        plates = []
+        for (_, search, detection, corners), reading in zip(places, read_crops(self.recognizer, crops), strict=True):
+            signs = evidence.of_place(corners, detection.score, *_size(search.frame), _decoded_scale(search))
+            signs["loose_cut"] = float(is_loose)
             plate = Plate(
                 reading.text,
-                self.confidence.with_more(reading.score, place),
+                self.confidence.with_more(reading.score, signs),
                 reading.char_scores,
                 reading.colour,
                 reading.kind,
                 detection.corners,
                 detection.box,
                 reading.rows,
-                evidence={**reading.evidence, **place},
+                evidence={**reading.evidence, **signs},
             )
-            results[index].append(plate)
-        return results
+            plates.append(plate)
+        return plates
 
     def _is_wanted(self, corners: np.ndarray, search: PlateSearch) -> bool:
         if search.box:

@@ -22,6 +22,8 @@ MOST_SKIPPED = 8  # corners show through aliasing that would spoil characters
 
 _NEIGHBOUR_PLACES = (0, -1.1, 1, -0.1), (0, 1.1, 1, 2.1)  # right above and right below, where one proposal hides two
 _SETTLED_ACROSS, _SETTLED_DOWN = 0.13, 0.3  # a corner that moves further than this gets another look
+_TRUSTED_FROM = 0.85
+_MIDDLE = 0.14, 0.1, 0.86, 0.9  # of a proposal, which may have taken in the lamps on either side
 _MAX_LOOKS = 3
 _MIN_AREA = 16  # square pixels
 _MAX_IOU = 0.35
@@ -31,6 +33,7 @@ class _Look(NamedTuple):
     picture: int
     quad: np.ndarray
     is_neighbour: bool = False
+    is_trusted: bool = False  # the finder was so sure that one rejection does not settle it
 
 
 class Refiner:
@@ -44,7 +47,11 @@ class Refiner:
         self, frames: Sequence[Frame], proposals: Sequence[Detections], scales: Sequence[float]
     ) -> list[Detections]:
         """Each picture's proposals that hold up, best first and with exact corners. It is decoded at its scale."""
-        looks = [_Look(picture, quad) for picture, each in enumerate(proposals) for quad in each.quads]
+        looks = [
+            _Look(picture, quad, is_trusted=score >= _TRUSTED_FROM)
+            for picture, each in enumerate(proposals)
+            for quad, score in zip(each.quads, each.scores.tolist(), strict=True)
+        ]
         settled: list[list[tuple[np.ndarray, float]]] = [[] for _ in frames]
         for looks_left in reversed(range(_MAX_LOOKS)):
             if not looks:
@@ -55,12 +62,14 @@ class Refiner:
                 values = output.tolist()
                 score = sigmoid(values[0])
                 if score < self.model.spec.thresholds["plate"]:
+                    if look.is_trusted:
+                        next_looks.append(_Look(look.picture, region(look.quad, *_MIDDLE)))
                     continue
                 quad = project(UNIT_SQUARE + output[OFFSETS].reshape(4, 2), look.quad)
                 if cv2.contourArea(quad, oriented=True) < _MIN_AREA or not cv2.isContourConvex(quad):
                     continue
                 if looks_left and not _is_settled(values[OFFSETS]):
-                    next_looks.append(look._replace(quad=quad))
+                    next_looks.append(look._replace(quad=quad, is_trusted=False))
                     continue
                 settled[look.picture].append((quad, score))
                 for odds, place in zip(values[NEIGHBOURS], _NEIGHBOUR_PLACES, strict=False):

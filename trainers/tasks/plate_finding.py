@@ -26,7 +26,7 @@ SPEC = ModelSpec(
     labels=("plate",),
     interpolation="nearest",
     scan=SCAN,
-    thresholds={"proposal": 0.75, "small_proposal": 0.45},
+    thresholds={"proposal": 0.6, "small_proposal": 0.35},
 )
 
 # A cell's target is whether a plate is centred near it, whether that is clear enough to learn, and the pose.

@@ -27,7 +27,7 @@ SPEC = ModelSpec("plate-refiner", 40, 80, thresholds={"plate": 0.3})
 
 # A target is whether it is a plate, the weight of its corners, their offsets, and whether a plate is above and below.
 _OFFSETS, _NEIGHBOURS = slice(2, 10), slice(10, 12)
-_CORNER_TOLERANCE = np.array([0.06, 0.18] * 4)  # shares of the plate's width and height that reading survives
+_CORNER_TOLERANCE = np.array([0.04, 0.12] * 4)  # shares of the plate's width and height; more loses hard plates
 _ROUGH_CORNERS = 0.1  # the weight of a crop's edges or a box's, which are only roughly the plate's
 _PLATE_SHAPE = rectangle(0, 0, 3.14, 1)
 _FALSE_PROPOSAL_THRESHOLD = 0.12
