@@ -10,9 +10,9 @@ from sdk.plates.reader import PlateReader
 from sdk.plates.recognizer import PlateRecognizer
 from sdk.runtime.model import Model
 from sdk.vision.confidence import Confidence
+from trainers import european_scoring, plate_scoring
 from trainers.datasets.plate_corpus import PlateSample
-from trainers.european_scoring import FIXED_WEIGHTS, european_samples
-from trainers.plate_scoring import chinese_samples, fit_confidence, outcomes
+from trainers.plate_scoring import fit_confidence, outcomes
 
 
 def fit_score(
@@ -34,6 +34,6 @@ if __name__ == "__main__":
     data, *recognizers = map(Path, sys.argv[1:])
     text_format = Model(recognizers[0], device="cpu").spec.text
     if text_format and text_format.regions:
-        print(fit_score(recognizers, chinese_samples(data)).weights)
+        print(fit_score(recognizers, plate_scoring.chinese_samples(data), plate_scoring.FIXED_WEIGHTS).weights)
     else:
-        print(fit_score(recognizers, european_samples(data), FIXED_WEIGHTS).weights)
+        print(fit_score(recognizers, european_scoring.european_samples(data), european_scoring.FIXED_WEIGHTS).weights)

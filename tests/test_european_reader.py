@@ -8,15 +8,13 @@ from tests import drawn, drawn_abroad
 from tests.commands import succeed
 from trainers.datasets import european, plates
 
-CLIPPED = pytest.mark.xfail(reason="the shipped refiner clips the lower row of a square plate", strict=True)
-
 
 @pytest.fixture(scope="module")
 def european_reader():
     return sdk.PlateReader(region="eu")
 
 
-@pytest.mark.parametrize("rows", [1, pytest.param(2, marks=CLIPPED)])
+@pytest.mark.parametrize("rows", [1, 2])
 @pytest.mark.parametrize(
     ("stamped", "text"),
     [("AB-234-CD", "AB234CD"), ("TÜ:XY 752", "TÜXY752"), ("KR@486AE", "KR486AE"), ("4827 KLM", "4827KLM")],

@@ -69,7 +69,6 @@ def test_a_box_outside_its_picture_is_named(scene, tmp_path):
         patches_of(plates.read(tmp_path), None)
 
 
-@pytest.mark.xfail(reason="the shipped refiner clips the lower row of a square plate", strict=True)
 def test_two_rows_are_noticed(tmp_path):
     for seed, text in enumerate(FOREIGN_TEXTS[:4]):
         drawn.save(tmp_path / f"{text}.png", drawn_abroad.scene(text, 2, seed)[0])

@@ -63,11 +63,7 @@ def is_at(sign, left, top, side):
 
 @pytest.mark.parametrize("side", [24, 40, 75, 90, 200, 330, 600])
 @pytest.mark.parametrize(("drawn", "label"), [("50", "speed-50"), ("give-way", "give-way"), ("no-entry", "no-entry")])
-def test_a_sign_is_found_once_at_any_size(request, signs, drawn, label, side):
-    if (drawn, side) == ("give-way", 75):
-        request.applymarker(
-            pytest.mark.xfail(reason="a known fault: between two levels, its box is a quarter too small")
-        )
+def test_a_sign_is_found_once_at_any_size(signs, drawn, label, side):
     (sign,) = signs.predict(put_sign(road(), drawn, 700, 101, side))
     assert (sign.label, signs.labels[sign.index]) == (label, label)
     assert is_at(sign, 700, 101, side)

@@ -27,6 +27,7 @@ _SAME_PLATE = 0.3  # the overlap from which a read is of the labelled plate; oth
 # A network knows its own doubt under the covers and cuts that it has learnt from, so a fit finds these signs needless.
 # Under other covers, and for a user's own recogniser, they are the only guard. Plates in full view lose nothing by it.
 _MARGINS = {"covered": -5.0, "out_of_frame": -4.5}
+FIXED_WEIGHTS = {"at_edge": 0.0}  # a Chinese text has a known length, so the edge adds nothing to the other signs
 _COVER_SIZE = 256, 64
 _NARROWEST = 35  # pixels, to which a plate is reduced
 

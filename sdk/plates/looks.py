@@ -39,11 +39,6 @@ class Look:
         """The probability that nothing hides any part of a character."""
         return self.traits["cover"]["none"] if "cover" in self.traits else 1.0
 
-    def likeliest(self, trait: str) -> str:
-        """The best answer to a side question."""
-        answers = self.traits[trait]
-        return max(answers, key=answers.__getitem__)
-
 
 class LookDecoder:
     """Makes looks of a recogniser's outputs. The `home` region is taken to be as common as all the others together."""

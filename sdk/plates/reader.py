@@ -169,7 +169,7 @@ class PlateReader:
         # A plate may read badly because its corners are wrong. In a loose crop, the recogniser can find it again.
         in_doubt = [at for at, plate in enumerate(plates) if plate.score < _RETRY_UNDER]
         for at, retry in zip(in_doubt, self._read_at([places[at] for at in in_doubt], is_loose=True), strict=True):
-            if retry.score > max(plates[at].score, _MOSTLY_WRONG):
+            if retry.score > max(plates[at].score, _MOSTLY_WRONG) and not _is_another_guess(retry, plates[at]):
                 plates[at] = replace(retry, score=min(retry.score, _BEST_RETRY))
 
         results: list[list[Plate]] = [[] for _ in searches]
@@ -186,6 +186,8 @@ class PlateReader:
         for (_, search, detection, corners), reading in zip(places, read_crops(self.recognizer, crops), strict=True):
             signs = evidence.of_place(corners, detection.score, *_size(search.frame), _decoded_scale(search))
             signs["loose_cut"] = float(is_loose)
+            if "covered" not in reading.evidence:  # this recogniser does not look for a cut, so the edge must tell
+                signs["out_of_frame"] = max(signs["out_of_frame"], signs["at_edge"])
             plate = Plate(
                 reading.text,
                 self.confidence.with_more(reading.score, signs),
@@ -236,6 +238,13 @@ def _as_one_plate(frame: Frame) -> Detections:
     if frame.height < _LOWEST_CROP or not (is_one_row or is_two_rows):
         return NOTHING
     return Detections.of_one_class([rectangle(0, 0, *_size(frame))], [1.0])
+
+
+def _is_another_guess(retry: Plate, first: Plate) -> bool:
+    """Whether a second try only guesses again at the one character that could not be read."""
+    if len(retry.text) != len(first.text) or _worth(first) < DEFAULT_MIN_SCORE:
+        return False
+    return sum(new != old for new, old in zip(retry.text, first.text, strict=True)) <= 1
 
 
 def _worth(plate: Plate) -> float:

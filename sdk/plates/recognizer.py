@@ -158,7 +158,7 @@ class PlateRecognizer:
         if _is_grey(attempt.crop):  # in which a blue plate looks black, and a green one white
             look = replace(look, traits=look.traits | {"colour": {"unknown": 1.0}})
         signs = evidence.of_reading(look, attempt.looks, self.text_format)
-        colour = look.likeliest("colour")
+        colour = _colour_of(look)
         return Reading(
             look.text,
             self.confidence.score(signs),
@@ -173,6 +173,12 @@ class PlateRecognizer:
     def _refiner(self) -> Refiner:
         """Opened at the first doubt, which many programs never meet."""
         return Refiner(Model(None, "plate-refiner", device=self.device, threads=self.model.threads))
+
+
+def _colour_of(look: Look) -> str:
+    """The network takes a black or white plate for one in a grey picture, which `_is_grey` tells for certain."""
+    chances = {colour: chance for colour, chance in look.traits["colour"].items() if colour != "unknown"}
+    return max(chances, key=chances.__getitem__, default="unknown")
 
 
 def _is_grey(crop: np.ndarray) -> bool:

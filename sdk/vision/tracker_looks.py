@@ -15,6 +15,7 @@ _FULL_SCAN_INTERVAL = 2.0  # seconds; it finds what motion does not give away
 _MOTION_MARGIN = 0.05  # of the frame's longer side
 _TRACK_MARGIN = 0.75  # of the object's width
 _FIRST_READS = 3  # of a new object, which are taken from consecutive frames
+_PROMISING = 0.5  # a score
 _ENOUGH_READS = 16  # of an object that stands still and stays doubtful
 
 
@@ -65,6 +66,8 @@ def _is_pressing(track: Track) -> bool:
         return False
     if track.reads < _FIRST_READS:
         return True
+    if not track.settled and latest.is_legible and latest.score >= _PROMISING and track.reads < _ENOUGH_READS:
+        return True  # the few frames in which a hard plate is clear may all lie between two scans
     if latest.score < SURE or not latest.is_legible or (track.settled and latest.text == track.text):
         return False
     return sum(each.text == latest.text and each.is_legible for each in track.recent) < RECENT

@@ -19,6 +19,7 @@ from trainers.tasks.task import Ops, Tensor, Verdict
 _SIDE = 32
 _SPEC = ModelSpec("classifier", _SIDE, _SIDE, thresholds={"min_score": 0.5}, confidence={"name": 1.0})
 _SMOOTHING = 0.02
+_UNWEATHERED_SHARE = 0.35  # real crops have faults enough of their own
 _UNBOXED_SIGN_CREDIT = 0.05  # what `other` earns on a piece of a road scene, where it may be the truth
 
 
@@ -48,16 +49,16 @@ class SignNamingTask(SampledTask):
         choice = rng.random()
         if choice < 0.17:
             image, credits = self._no_sign(pick(self._clutter, rng), rng)
-        elif choice < 0.25:  # as it is, since warping softens a picture
+        elif choice < 0.33:  # as it is, since warping softens a picture
             crop = pick(self._gtsrb, rng)
             image, credits = crop.image.copy(), self._credits(crop.names)
-        elif choice < 0.27:
+        elif choice < 0.35:
             image, credits = self._part_of_a_sign(pick(self._scene_crops, rng), rng)
         else:
             real = self._gtsrb if choice < 0.7 else self._scene_crops if choice < 0.8 else self._belgiumts
             crop = pick(real if choice < 0.89 else self._rendered, rng)
             image, credits = sign_views.view(crop.image, crop.box.tolist(), _SIDE, rng), self._credits(crop.names)
-        return sign_views.weathered(image, rng), credits
+        return (image if rng.random() < _UNWEATHERED_SHARE else sign_views.weathered(image, rng)), credits
 
     def repeat(self, sample: Sample, rng: Generator) -> Sample:
         return sample  # the network evens out the light, so another would teach it little
