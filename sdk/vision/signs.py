@@ -1,7 +1,7 @@
 """European traffic signs in road scenes: a finder proposes places, and a second network names each."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from sdk.vision.confidence import Confidence, Evidence
 from sdk.vision.detections import NOTHING, Detections
 from sdk.vision.detector import BoxPredictor
 from sdk.vision.finder import Finder, Search
-from sdk.vision.geometry import bounding_box, region
+from sdk.vision.geometry import bounding_box, poses_to_quads, rectangle, region
+from sdk.vision.grid import decode_poses
 from sdk.vision.rectify import cut
 from sdk.vision.scores import logit, softmax
 from sdk.vision.suppression import distinct
@@ -22,10 +23,12 @@ from sdk.vision.suppression import distinct
 OTHER, NOT_A_SIGN = "other", "not-a-sign"  # the namer's last two classes
 SIGN_SHARE = 0.78  # of each side of the namer's view; the rest is margin, as in the GTSRB's pictures
 
-_SCAN_SCALE = 0.6  # a sign of 20 pixels, about the least that can be named, is then well inside the finder's range
+_SCAN_SCALE = 0.65  # a sign of 20 pixels, about the least that can be named, is then well inside the finder's range
 _MAX_SCANNED_PIXELS = 1_000_000
 _NAMING_ZOOM = 2  # signs are named at this many times the scale at which they are found
 _CLEAR_SIDE = 28  # pixels; a smaller sign counts as doubtful
+_PLACING_CELLS, _PLACING_SIDE = 7, 22  # the cells across a view in which a sign is placed again, and its pixels there
+_SEEN_AGAIN = 0.3  # under this score, the first box stands
 _MAX_OVERLAP = 0.5  # of the smaller of two signs
 
 
@@ -67,7 +70,8 @@ class SignDetector(BoxPredictor):
         return self.model.spec.labels[:-1]
 
     def detect(self, frames: list[Frame]) -> list[Detections]:
-        return [self._score(each) for each in self.examine(frames)]
+        found = map(self._score, self.examine(frames))
+        return [self._place_again(frame, signs) for frame, signs in zip(frames, found, strict=True)]
 
     def examine(self, frames: list[Frame]) -> list[NamedProposals]:
         """All that is known before a score is given; the score's weights are fitted on this."""
@@ -99,6 +103,25 @@ class SignDetector(BoxPredictor):
         best_first = [at for at in np.argsort(-scores, kind="stable").tolist() if scores[at] >= self.min_score]
         signs = Detections(proposals.quads, scores, proposals.classes)[best_first]
         return signs[distinct(signs.quads, _MAX_OVERLAP)]
+
+    @stage("place")
+    def _place_again(self, frame: Frame, signs: Detections) -> Detections:
+        """The finder's boxes are best for a sign of middling size, centred on a cell. So each is shown to it so."""
+        if not len(signs):
+            return signs
+        scan, scale = self.finder.scan, _naming_scale(Search(frame, _scan_scale(frame)))
+        side = _PLACING_CELLS * scan.stride
+        centres, zooms = signs.quads.mean(1), np.ptp(signs.quads, axis=1).max(1) / _PLACING_SIDE
+        origins = centres - zooms[:, None] * side / 2
+        windows = origins[:, None] + zooms[:, None, None] * rectangle(0, 0, side, side)
+        grids = self.finder.model.run(np.stack([cut(frame, each, (side, side), scale) for each in windows]))[0]
+        middle = _PLACING_CELLS // 2
+        cells = np.full(len(signs), middle * _PLACING_CELLS + middle)
+        answers = grids[:, middle, middle]
+        quads = poses_to_quads(decode_poses(answers[:, 1:], cells, grids.shape[1:], scan))
+        placed = origins[:, None] + zooms[:, None, None] * quads
+        is_seen = answers[:, 0] > logit(_SEEN_AGAIN)
+        return replace(signs, quads=np.where(is_seen[:, None, None], placed, signs.quads))
 
 
 def _scan_scale(frame: Frame) -> float:
