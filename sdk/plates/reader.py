@@ -34,6 +34,7 @@ DEFAULT_MIN_SCORE = 0.02  # low enough for a clear serial after an unreadable pr
 _MOSTLY_WRONG = 0.1  # a read that scores less is worth giving only if one character alone is in doubt
 # A loose crop can bring back a character that the corners cut off, but also hides a cover. So its read is never sure.
 _RETRY_UNDER, _BEST_RETRY = 0.5, 0.8
+_HOPELESS_READ = -3.5  # log-odds; what reads worse is nearly always lettering, which no crop makes a plate
 _MAX_OVERLAP = 0.5  # of the smaller of two plates
 _FULL_DETAIL_WIDTH = 128  # pixels; more show the recogniser nothing new
 _NARROWER_ALLOWED = 0.9  # of `min_plate_width`, since corners are never exact
@@ -167,7 +168,7 @@ class PlateReader:
                     places.append(_Place(index, search, detection, corners))
         plates = self._read_at(places, is_loose=False)
         # A plate may read badly because its corners are wrong. In a loose crop, the recogniser can find it again.
-        in_doubt = [at for at, plate in enumerate(plates) if plate.score < _RETRY_UNDER]
+        in_doubt = [at for at, plate in enumerate(plates) if _deserves_a_retry(plate)]
         for at, retry in zip(in_doubt, self._read_at([places[at] for at in in_doubt], is_loose=True), strict=True):
             if retry.score > max(plates[at].score, _MOSTLY_WRONG) and not _is_another_guess(retry, plates[at]):
                 plates[at] = replace(retry, score=min(retry.score, _BEST_RETRY))
@@ -238,6 +239,10 @@ def _as_one_plate(frame: Frame) -> Detections:
     if frame.height < _LOWEST_CROP or not (is_one_row or is_two_rows):
         return NOTHING
     return Detections.of_one_class([rectangle(0, 0, *_size(frame))], [1.0])
+
+
+def _deserves_a_retry(plate: Plate) -> bool:
+    return plate.score < _RETRY_UNDER and plate.evidence.get("read", 0.0) > _HOPELESS_READ
 
 
 def _is_another_guess(retry: Plate, first: Plate) -> bool:
