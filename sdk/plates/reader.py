@@ -242,7 +242,10 @@ def _as_one_plate(frame: Frame) -> Detections:
 
 
 def _deserves_a_retry(plate: Plate) -> bool:
-    return plate.score < _RETRY_UNDER and plate.evidence.get("read", 0.0) > _HOPELESS_READ
+    if plate.score >= _RETRY_UNDER:
+        return False
+    is_large = not plate.evidence["small"]  # a small plate's doubt is from its few pixels
+    return is_large and plate.evidence.get("read", 0.0) > _HOPELESS_READ
 
 
 def _is_another_guess(retry: Plate, first: Plate) -> bool:

@@ -28,7 +28,8 @@ from sdk.vision.refiner import Refiner
 
 _IN_DOUBT_UNDER = 0.97  # a first look that scores less is followed by others
 _CROPS_AT_ONCE = 16  # they are small, and share the cost of each call
-_HOPELESS = 0.1  # the chance of being a whole plate under which more looks are not worth their time
+# More looks are not worth their time under this chance of being a whole plate, or this of being read rightly.
+_LEAST_WHOLE, _LEAST_CHANCE = 0.1, 0.03
 _LEAST_FOLDED = 0.25  # the chance of having several rows from which a plate is unfolded
 _SAME_PLACE = 0.85  # corners whose IoU with the crop's own is higher show nothing new
 # In shares of the plate. They shift it either way against the network's columns, to which a doubtful read is sensitive.
@@ -51,6 +52,10 @@ class _Attempt:
     @property
     def chance(self) -> float:
         return self.looks[0].chance * self.looks[0].whole
+
+    @property
+    def deserves_more_looks(self) -> bool:
+        return self.looks[0].whole > _LEAST_WHOLE and self.chance > _LEAST_CHANCE
 
 
 class PlateRecognizer:
@@ -108,7 +113,7 @@ class PlateRecognizer:
         in_doubt = {index: attempts[index] for index, each in enumerate(readings) if each.score < _IN_DOUBT_UNDER}
         if in_doubt:
             self._straighten(list(in_doubt.values()))
-            self._look_again([each for each in in_doubt.values() if each.looks[0].whole > _HOPELESS])
+            self._look_again([each for each in in_doubt.values() if each.deserves_more_looks])
             for index, attempt in in_doubt.items():
                 readings[index] = self._reading(attempt)
         return readings

@@ -18,7 +18,7 @@ from trainers.tasks.sampled import Sample, SampledTask, stack
 from trainers.tasks.task import Ops, Tensor, Verdict
 
 SCAN = Scan(stride=8, narrowest=8, widest=40, typical=(18, 18), level_step=4)
-_THRESHOLDS = {"proposal": 0.5, "small_proposal": 0.35}
+_THRESHOLDS = {"proposal": 0.55, "small_proposal": 0.4}
 _CELLS = SIDE // SCAN.stride
 _SIGN_WEIGHT = 1.5  # a miss is final, and the namer drops a false alarm
 _UNSURE_WEIGHT = 0.1
