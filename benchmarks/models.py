@@ -22,7 +22,7 @@ _OTHER_SHIPPED: dict[str, Any] = {
 }
 _PREDICTOR_OF_KIND: dict[str, Any] = {"classifier": Classifier, "detector": Detector, "text-reader": TextReader}
 SHIPPED_NAMES = ("plates", "crops", *_OTHER_SHIPPED)
-MODEL_HELP = f"{', '.join(SHIPPED_NAMES)}, FILE.onnx or crops:FILE.onnx"
+MODEL_HELP = f"{', '.join(SHIPPED_NAMES)}, plates-eu, FILE.onnx or crops:FILE.onnx"
 
 
 class Predictor(Protocol):
@@ -41,8 +41,8 @@ def open_model(name: str, device: str = "auto", threads: int | None = 1, region:
     prefix, _, file = name.partition(":")
     if prefix == "crops":
         return PlateRecognizer(file or None, region=region, **where)
-    if name == "plates":
-        return PlateReader(region=region, **where)
+    if name in ("plates", "plates-eu"):
+        return PlateReader(region="eu" if name == "plates-eu" else region, **where)
     if name in _OTHER_SHIPPED:
         return _OTHER_SHIPPED[name](**where)
     kind = Model(name, device="cpu").spec.kind

@@ -14,7 +14,7 @@ _WHITE = 255, 255, 255
 
 def showcase() -> np.ndarray:
     """A square for each job, side by side."""
-    car, european_car = (SUBJECTS[name]()[340:640, 490:790] for name in ("car", "European car"))
+    car, european_car = (SUBJECTS[name]()[320:660, 470:810] for name in ("car", "European car"))
     sign, row = SUBJECTS["road sign"]()[400:620, 530:750], SUBJECTS["row of digits"]()[:, 60:420]
     sheet = cv2.copyMakeBorder(row, 110, 110, 0, 0, cv2.BORDER_REPLICATE)
     answers = [

@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from sdk.runtime.model import Model
+from sdk.runtime.model_file import SHIPPED
 from tests import drawn
 from tests.commands import ROOT, succeed
 from tests.test_export import brightest_channel
@@ -83,3 +85,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("file", sorted(SHIPPED.glob("*.onnx")), ids=lambda file: file.name)
+def test_the_runs_behind_each_shipped_file_are_listed(file):
+    page, provenance = (ROOT / "docs" / "data.md").read_text("utf-8"), Model(file, device="cpu").spec.provenance
+    assert f"| `{file.name.partition('.')[0]}` |" in page
+    for run in [*provenance.get("started_from", ()), provenance]:
+        for command in run.get("commands", ()):
+            assert f"`{command.removeprefix('python -m trainers ')}`" in page

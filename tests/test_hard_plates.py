@@ -1,11 +1,16 @@
 """Kinds of plate that make readers sure and wrong, or that they miss. Each is drawn here."""
 
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
 
 from benchmarks.hazards import HAZARDS, HIDING
-from sdk import PlateReader
+from sdk import PlateReader, Reading
+from sdk.media.pictures import open_frame
+from sdk.vision.detections import Detections
+from sdk.vision.geometry import overlap, region
 from tests.drawn import CORNERS, TEXT, face, texts
 from trainers.sample_scene import draw_scene
 from trainers.synthesis.plate_designs import DESIGNS, Design
@@ -79,3 +84,23 @@ def test_a_home_province_settles_a_neutral_blend_of_glyphs(home, reader, scene):
     blended[490:550, 532:563] = cv2.GaussianBlur(any_province, (0, 0), 6)
     assert all(plate.score < 0.5 for plate in reader.predict(blended))
     assert texts(PlateReader(home_province=home).predict(blended)) == [home + TEXT[1:]]
+
+
+def test_a_proposal_that_is_far_too_wide_gets_a_tighter_look(reader, scene):
+    frame, refiner = open_frame(scene), reader.detector.refiner
+    widths = [region(PLACE, -margin, -margin, 1 + margin, 1 + margin) for margin in np.linspace(0.3, 0.7, 9)]
+
+    def found(score):
+        proposals = [Detections.of_one_class([quad], [score]) for quad in widths]
+        refined = refiner.refine([frame] * len(widths), proposals, [1.0] * len(widths))
+        return sum(any(overlap(quad, PLACE, by_union=True) > 0.7 for quad in each.quads) for each in refined)
+
+    assert found(score=0.95) > found(score=0.6)
+
+
+@pytest.mark.parametrize(("first", "expected"), [("粤B7K29", (TEXT, 0.8)), ("京B7K29Q", ("京B7K29Q", 0.3))])
+def test_a_loose_crop_may_bring_back_a_character_but_is_never_sure_and_guesses_none(first, expected, scene):
+    answers = iter([Reading(first, 0.3, (0.9,) * len(first)), Reading(TEXT, 0.9999, (1.0,) * 7)])
+    reader = PlateReader(recognizer=SimpleNamespace(predict=lambda _: next(answers)))
+    (plate,) = reader.predict(scene)
+    assert (plate.text, round(plate.score, 1)) == expected

@@ -13,8 +13,8 @@ from tests.drawn import texts
     ("model", "data", "floor"),
     [
         ("plates", "plates/test/street", 0.96),
-        ("plates", "plates/test/traffic", 0.93),
-        ("plates", "plates/test/road", 0.98),
+        ("plates", "plates/test/traffic", 0.95),
+        ("plates", "plates/test/road", 0.99),
         ("plates", "plates/test/ccpd-blue", 0.96),
         ("plates", "plates/test/ccpd-green", 0.95),
         ("crops", "plates/test/crops", 0.96),
@@ -33,7 +33,7 @@ def test_accuracy(model, data, floor, real_data):
 
 @pytest.mark.parametrize(
     ("data", "least_sure", "most_wrong"),
-    [("street", 0.93, 1), ("traffic", 0.88, 1), ("road", 0.9, 2), ("ccpd-blue", 0.93, 0), ("ccpd-green", 0.9, 0)],
+    [("street", 0.93, 1), ("traffic", 0.88, 1), ("road", 0.93, 2), ("ccpd-blue", 0.93, 0), ("ccpd-green", 0.9, 0)],
 )
 def test_sure_reads_are_many_and_right(data, least_sure, most_wrong, reader, real_data):
     summary = score_set(reader, real_data / "plates/test" / data).summary()

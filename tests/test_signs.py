@@ -118,7 +118,7 @@ def test_the_files_are_small():
 
 def test_real_scenes(signs, real_data):
     result = score_detector(signs, real_data / "signs" / "test" / "scenes", least_side=20)
-    assert result["found"] >= 0.89 * result["of"]  # the published figure, less one sign; the aim is 0.94
+    assert result["found"] >= 0.94 * result["of"]
     assert result["sure_and_wrong"] <= 3
 
 
@@ -129,4 +129,4 @@ def test_the_namer_on_the_gtsrb(real_data):
     pictures = folders.read(folder)
     answers = Classifier(SHIPPED / "sign-namer.int8.onnx").predict_batch(pictures.images)
     right = [answer.label == pictures.labels[target] for answer, target in zip(answers, pictures.targets, strict=True)]
-    assert np.mean(right) >= 0.97  # the published figure; the aim is 0.99
+    assert np.mean(right) >= 0.985
