@@ -185,7 +185,7 @@ class PlateReader:
         crops = [crop_plate(each.search.frame, each.corners, each.search.detail, margin) for each in places]
         plates = []
         for (_, search, detection, corners), reading in zip(places, read_crops(self.recognizer, crops), strict=True):
-            signs = evidence.of_place(corners, detection.score, *_size(search.frame), _decoded_scale(search))
+            signs = dict(evidence.of_place(corners, detection.score, *_size(search.frame), _decoded_scale(search)))
             signs["loose_cut"] = float(is_loose)
             if "covered" not in reading.evidence:  # this recogniser does not look for a cut, so the edge must tell
                 signs["out_of_frame"] = max(signs["out_of_frame"], signs["at_edge"])
