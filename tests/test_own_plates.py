@@ -72,6 +72,7 @@ def test_a_box_outside_its_picture_is_named(scene, tmp_path):
 def test_two_rows_are_noticed(tmp_path):
     for seed, text in enumerate(FOREIGN_TEXTS[:4]):
         drawn.save(tmp_path / f"{text}.png", drawn_abroad.scene(text, 2, seed)[0])
+    (tmp_path / "labels.csv").write_text("image,text\n" + "".join(f"{text}.png,{text}\n" for text in FOREIGN_TEXTS[:4]))
     patches = patches_of(plates.read(tmp_path), sdk.PlateRecognizer(region="eu"))
     assert [plate.layout for plate in patches] == ["two-rows"] * 4
 

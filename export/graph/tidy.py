@@ -27,6 +27,9 @@ def tidy(model: onnx.ModelProto, spec: ModelSpec, example: np.ndarray, work: Pat
     elif spec.scan:  # its sides are multiples of the stride
         larger = np.pad(example, [(0, 0), (0, spec.scan.stride), (0, spec.scan.stride), (0, 0)])
         spell_out_padding(model, [example, larger])
+    elif spec.height:  # a line of any width: these give each stride up to 32 both an even and an odd input
+        wider = [np.pad(example, [(0, 0), (0, 0), (0, more), (0, 0)]) for more in (1, 2, 4, 8, 16)]
+        spell_out_padding(model, [example, *wider])
     declare_outputs(model, example)
     return model
 
