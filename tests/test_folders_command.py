@@ -175,9 +175,10 @@ def csv_rows(text):
 def test_a_second_run_on_one_output_is_refused_even_through_a_link(photos):
     (photos / "link.csv").symlink_to(photos / "out.csv")
     with Journal(photos / "out.csv", {}, overwrite=False):
+        header = (photos / "out.csv.partial").read_text()
         for out in "out.csv", "link.csv":
             assert "another run" in refusal("sdk", "plates", "a", "--out", out, "--overwrite", cwd=photos)
-        assert (photos / "out.csv.partial").read_text().count("\n") == 1
+        assert (photos / "out.csv.partial").read_text() == header and header.count("\n") == 1
 
 
 def test_a_run_does_not_resume_with_another_model_file(tmp_path):
